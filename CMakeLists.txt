@@ -70,7 +70,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(gpureap_core STATIC ${sources} ${embedded})
 target_include_directories(gpureap_core PUBLIC src)
-target_link_libraries(gpureap_core PUBLIC PkgConfig::LIBS Threads::Threads m)
+target_link_libraries(gpureap_core PUBLIC PkgConfig::LIBS Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_executable(gpureap src/cli/main.c)
 target_link_libraries(gpureap PRIVATE gpureap_core)

@@ -27,6 +27,22 @@ add_executable(kube_act tools/kube_act.c)
 target_link_libraries(kube_act PRIVATE gpureap_core)
 set_target_properties(kube_act PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# Each is in a folder of its own, for LD_LIBRARY_PATH.
+foreach(name nvml nvml_old)
+  add_library(${name} MODULE tools/nvml_double.c)
+  target_include_directories(${name} PRIVATE ../src)
+  target_link_libraries(${name} PRIVATE Threads::Threads)
+  target_compile_options(${name} PRIVATE -fPIC -fno-sanitize=all)
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${name})
+  get_target_property(options ${name} LINK_OPTIONS)
+  if(options)
+    list(FILTER options EXCLUDE REGEX "^-no-pie$|^-fsanitize")
+    set_target_properties(${name} PROPERTIES LINK_OPTIONS "${options}")
+  endif()
+endforeach()
+target_compile_definitions(nvml_old PRIVATE OLD_DRIVER)
+
 add_test(NAME accuracy COMMAND accuracy --seeds 1-6 --misses --most-healthy-zombies 0
                                --least-found 93)
 

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "cli/console.h"
+#include "net/door.h"
 #include "server/web.h"
 
 #define TOKEN_VARIABLE "GPUREAP_TOKEN"
@@ -21,17 +22,21 @@ int remote_open(struct remote *r, struct error *err)
 {
     struct access *a = &r->access;
     const char *url = getenv("GPUREAP_SERVER");
-    if (!a->token_file && !getenv(TOKEN_VARIABLE))
-        return error_set(err, "give --token-file FILE, or set " TOKEN_VARIABLE
-                              "; \"gpureap token create\" makes a token");
     if (!a->url && value_copy(url && url[0] ? url : "http://" WEB_USUAL_ADDRESS, &a->url, err) < 0)
         return -1;
-    a->token_env = alloc_string(TOKEN_VARIABLE, strlen(TOKEN_VARIABLE));
+    bool has_token = a->token_file || getenv(TOKEN_VARIABLE);
+    char *own = has_token ? NULL : door_knock(a->url);
+    if (!has_token && !own)
+        return error_set(err, "give --token-file FILE, or set " TOKEN_VARIABLE
+                              "; \"gpureap token create\" makes a token");
+    a->token_env = own ? NULL : alloc_string(TOKEN_VARIABLE, strlen(TOKEN_VARIABLE));
     a->timeout_ms = 15 * SECOND_MS;
-    if (access_open(a, NULL, &r->server, err) < 0)
-        return -1;
-    r->http = http_open(&r->server);
-    return 0;
+    int rc = access_open(a, NULL, &r->server, err);
+    if (rc == 0 && own)
+        http_set_token(&r->server, NULL, own);
+    free(own);
+    r->http = rc == 0 ? http_open(&r->server) : NULL;
+    return rc;
 }
 
 void remote_release(struct remote *r)

@@ -1,6 +1,5 @@
 /* serve.c - gpureap serve: watches the fleet until it is told to stop. */
 #include <malloc.h>
-#include <signal.h>
 #include <stddef.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +8,8 @@
 #include "cli/commands.h"
 #include "cli/serve_demo.h"
 #include "cli/serve_flags.h"
+#include "cli/serve_local.h"
+#include "cli/signals.h"
 #include "cli/simulation.h"
 #include "ledger/ledger.h"
 #include "model/config.h"
@@ -16,10 +17,12 @@
 #include "power/site.h"
 #include "scheduler/leases.h"
 #include "server/demo_past.h"
+#include "server/doorman.h"
 #include "server/web.h"
 
 static const char usage[] =
     "Usage: gpureap serve --data DIR [FLAG...]\n"
+    "       gpureap serve --local\n"
     "       gpureap serve --demo\n"
     "\n"
     "Judges the fleet as its samples come, keeps a ledger of every GPU-hour, and tells owners.\n"
@@ -28,7 +31,7 @@ static const char usage[] =
 
 struct serving {
     const char *folder, *config, *timezone;
-    bool is_demo;
+    bool is_demo, is_local;
     struct world_options fleet;
     struct web_options web_options;
 
@@ -38,6 +41,8 @@ struct serving {
     struct notifier *notifier;
     struct service *service;
     struct web *web;
+    struct monitor *monitor;
+    struct doorman *doorman;
 };
 
 #define AT(member) offsetof(struct serving, member)
@@ -48,6 +53,8 @@ static const struct flag flags[] = {
      "YAML file of sources, prices, tenants and notices"},
     {"--timezone", "ZONE", options_text, AT(timezone),
      "the site's, for days, months and dates (default: the configuration's, or UTC)"},
+    {"--local", NULL, NULL, AT(is_local),
+     "watch this machine's own GPUs, and tell owners on their terminals"},
     {"--demo", NULL, NULL, AT(is_demo),
      "watch a simulated fleet with a week of history, and print a link to its dashboard"},
     {"--fleet", "NAME", simulation_parse_fleet, AT(fleet.fleet),
@@ -59,9 +66,13 @@ static const struct flag flags[] = {
 static int read_setup(const struct serving *s, struct setup *setup, struct error *err)
 {
     struct settings *settings = &setup->settings;
+    if (s->is_local)
+        serve_local_prepare(settings);
     if (s->config ? config_load(settings, s->config, err) < 0
                   : s->is_demo && serve_demo_configure(settings, &s->fleet, err) < 0)
         return -1;
+    if (s->is_local)
+        serve_local_settle(settings);
     if (s->timezone)
         settings->zone = s->zone;
     /* A reload refuses another zone, and must not disturb the threads that use this one. */
@@ -128,10 +139,22 @@ static void wake_notifier(void *notifier)
     notifier_wake(notifier);
 }
 
+/* Users can do without the door, with tokens that are made for them. */
+static int open_to_users(struct serving *s, struct error *err)
+{
+    struct error cause = {""};
+    if (serve_local_welcome(s->db, web_url(s->web), err) < 0)
+        return -1;
+    s->doorman = doorman_start(s->folder, web_url(s->web), &cause);
+    if (!s->doorman)
+        log_say("warning: this machine's users get no tokens of their own: %s", cause.text);
+    return 0;
+}
+
 static int run(struct serving *s, struct setup *setup, const sigset_t *signals, struct error *err)
 {
     struct service_options options = {
-        .folder = s->folder, .is_demo = s->is_demo, .fleet = s->fleet};
+        .folder = s->folder, .is_demo = s->is_demo, .fleet = s->fleet, .monitor = s->monitor};
     bool is_campus = s->is_demo && !s->config && s->fleet.fleet == FLEET_MIXED;
     if (is_campus && demo_past_play(&options, setup, err) < 0)
         return -1;
@@ -139,6 +162,7 @@ static int run(struct serving *s, struct setup *setup, const sigset_t *signals, 
     options.context = s->notifier = notifier_start(s->folder, setup, err);
     if (!s->notifier || !(s->service = service_start(&options, setup, err)) ||
         !(s->web = web_start(s->service, &s->web_options, err)) ||
+        (s->is_local && open_to_users(s, err) < 0) ||
         (s->is_demo &&
          serve_demo_welcome(s->db, web_url(s->web), is_campus ? s->fleet.gpus : 0, err) < 0))
         return -1;
@@ -148,18 +172,10 @@ static int run(struct serving *s, struct setup *setup, const sigset_t *signals, 
     return 0;
 }
 
-/* Before any thread starts, so that only this one hears of signals. A full disk is an error like
- * any other. A few arenas keep the memory of many short-lived threads from piling up, and fixed
- * thresholds return a window's large arrays as they are freed. */
-static void prepare_process(sigset_t *signals)
+/* A few arenas keep the memory of many short-lived threads from piling up, and fixed thresholds
+ * return a window's large arrays as they are freed. */
+static void tune_allocator(void)
 {
-    sigemptyset(signals);
-    sigaddset(signals, SIGHUP);
-    sigaddset(signals, SIGINT);
-    sigaddset(signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, signals, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     mallopt(M_ARENA_MAX, 4);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
@@ -167,15 +183,19 @@ static void prepare_process(sigset_t *signals)
 
 static int serve(struct serving *s, struct error *err)
 {
-    sigset_t signals;
-    prepare_process(&signals);
+    sigset_t signals = signals_block();
+    tune_allocator();
     s->began_empty = is_empty(s->config);
     struct setup *setup = setup_create();
-    int lock = read_setup(s, setup, err) < 0 ? -1 : ledger_lock(s->folder, err);
+    bool is_ready = read_setup(s, setup, err) == 0 &&
+                    (!s->is_local || (s->monitor = serve_local_watch(&setup->settings, err)));
+    int lock = is_ready ? ledger_lock(s->folder, err) : -1;
     s->db = lock < 0 ? NULL : ledger_open(s->folder, DB_CREATE, err);
     int rc = s->db ? run(s, setup, &signals, err) : -1;
+    doorman_stop(s->doorman);
     web_stop(s->web);
     service_stop(s->service);
+    monitor_stop(s->monitor);
     notifier_stop(s->notifier);
     if (rc == 0) {
         db_hurry(s->db);
@@ -185,6 +205,18 @@ static int serve(struct serving *s, struct error *err)
     setup_release(setup);
     if (lock >= 0)
         close(lock);
+    return rc;
+}
+
+static int serve_in_usual_folder(struct serving *s, struct error *err)
+{
+    char *folder = serve_local_folder(err);
+    if (!folder)
+        return -1;
+    s->folder = folder;
+    log_say("the ledger is in %s", folder);
+    int rc = serve(s, err);
+    free(folder);
     return rc;
 }
 
@@ -202,10 +234,14 @@ int command_serve(int argc, char **argv, struct error *err)
         return error_set(err, "--fleet and --gpus are for --demo");
     if (s.is_demo && serve_demo_settle(&s.fleet, err) < 0)
         return -1;
+    if (s.is_demo && s.is_local)
+        return error_set(err, "give --local or --demo, not both");
     if (s.folder)
         return serve(&s, err);
+    if (s.is_local)
+        return serve_in_usual_folder(&s, err);
     if (!s.is_demo)
-        return error_set(err, "give --data DIR, the folder for the ledger; or --demo");
+        return error_set(err, "give --data DIR, the folder for the ledger; or --local or --demo");
     char *folder = serve_demo_make_folder(err);
     s.folder = folder;
     rc = folder ? serve(&s, err) : -1;

@@ -149,7 +149,10 @@ uint32_t cast_member(struct cast *c, struct casting who, struct audit *audit)
         return place;
     struct member m = {.group = find_group(c, &who, audit),
                        .claim = who.claim,
-                       .unit = who.claim ? who.claim->unit : who.holder->workload.name,
+                       .unit = who.claim ? who.claim->unit : who.holder->unit,
+                       .uid = who.claim && who.claim->unit_uid ? who.claim->unit_uid
+                              : who.holder                     ? who.holder->uid
+                                                               : NULL,
                        .time = {TIME_NEVER, TIME_NONE}};
     ARRAY_PUSH(c->members, m);
     ARRAY_PUSH(c->groups.items[m.group].members, place);

@@ -37,7 +37,8 @@ struct group {
 struct member {
     uint32_t group;
     const struct claim *claim; /* Or NULL. */
-    const char *unit;          /* The pod's name or the job's id. */
+    const char *unit;          /* The pod's name, the job's id, or a process's host and name. */
+    const char *uid;           /* A pod's; or NULL. */
     struct span time;
     struct traffic *traffic; /* Its own counters; or NULL. */
     struct traffic *sidecar; /* What a proxy saw go to this pod; or NULL. */

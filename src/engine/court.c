@@ -64,6 +64,13 @@ static bool infers_hold(const struct seat *seat)
     return sense_computes(s) || s->holds_memory || (was_held && (!s->known || !s->has_memory));
 }
 
+/* The agent has seen who is on it, and it is a display server or the like. */
+static bool is_systems(const struct court *c, const struct seat *seat)
+{
+    const struct seating *s = &seat->seating;
+    return s->labels.count == 1 && c->fleet->holders.list.items[s->labels.items[0]].is_system;
+}
+
 /* A slot in which the holder changes goes to the new one. */
 static void seat_holders(struct court *c, size_t device, const struct hearing *h, int64_t slot)
 {
@@ -82,7 +89,8 @@ static void seat_holders(struct court *c, size_t device, const struct hearing *h
                        h->exam->holder_count, MAX(s->from_ms, s->to_ms - 1),
                        sense_computes(&seat->sense) || seat->sense.holds_memory);
         a.holders = seat->seating.holders.count ? seat->seating.holders.items : &inferred;
-        a.count = seat->seating.holders.count ? seat->seating.holders.count : infers_hold(seat);
+        a.count = seat->seating.holders.count ? seat->seating.holders.count
+                                              : infers_hold(seat) && !is_systems(c, seat);
     }
     if (is_seated(seat, a.holders, a.count))
         return;

@@ -128,6 +128,7 @@ size_t enrol_group(struct audit *audit, const struct cast *cast, struct group *g
                                  [RULE_JOB_NAME] = w.title,
                                  [RULE_IMAGE] = g->claim ? g->claim->image : NULL},
                           .claim = g->claim,
+                          .command = hold_is_on_host(w.hold) ? w.name : NULL,
                           .gpus = most_gpus(g),
                           .counts_requests = g->counts_requests};
     attribute(audit, g, &facts, &w);

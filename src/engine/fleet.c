@@ -235,12 +235,12 @@ static void widen(struct span *time, const struct track *t)
     *time = span_around(*time, (struct span){t->samples ? t->first_ms : TIME_NONE, t->last_ms + 1});
 }
 
-static void add_track(struct fleet_device *d, const struct track *t, signal_set signals,
-                      uint32_t holder)
+static void add_track(const struct fleet *f, struct fleet_device *d, const struct track *t,
+                      signal_set signals, uint32_t holder)
 {
     slicer_add_track(d->slicer, t, signals, holder);
     widen(&d->seen, t);
-    if (holder == NO_HOLDER)
+    if (holder == NO_HOLDER || f->holders.list.items[holder].is_system)
         return;
     size_t i = d->sightings.count;
     while (i > 0 && d->sightings.items[i - 1].holder != holder)
@@ -275,13 +275,13 @@ static void add_gpu(struct fleet *f, struct survey *s, struct gpu *gpu)
             map_put(&s->labelling_hosts, text_of(gpu->device.host))->value = s;
         whole->identified |= t->labels[LABEL_UUID] || t->labels[LABEL_HOST];
         if (!t->labels[LABEL_INSTANCE]) {
-            add_track(whole, t, UINT32_MAX, holder);
+            add_track(f, whole, t, UINT32_MAX, holder);
             continue;
         }
         if (!slice || by_slice(&gpu->tracks.items[i - 1], &gpu->tracks.items[i]) != 0)
             slice = add_slice(f, s->audit, gpu, t);
         slicer_add_track(whole->slicer, t, BOARD_SIGNALS, NO_HOLDER);
-        add_track(slice, t, SLICE_SIGNALS, holder);
+        add_track(f, slice, t, SLICE_SIGNALS, holder);
     }
 }
 

@@ -1,11 +1,29 @@
 #include "engine/holders.h"
 
+#include "base/number.h"
+#include "model/agent_names.h"
+
+/* The agent may know only a pod's UID, which then stands for its name. */
 static const char *pod_of(const struct holders *h, const struct track *t)
 {
     const char *pod = t->labels[LABEL_POD];
-    return pod && (t->labels[LABEL_EXPORTER_POD] || !map_get(&h->exporter_pods, text_of(pod)))
-               ? pod
-               : NULL;
+    if (!pod)
+        return t->labels[LABEL_POD_UID];
+    return t->labels[LABEL_EXPORTER_POD] || !map_get(&h->exporter_pods, text_of(pod)) ? pod : NULL;
+}
+
+static bool names_process(const struct track *t)
+{
+    return t->labels[LABEL_HOLDER] && t->labels[LABEL_HOST];
+}
+
+/* 0 if it is not known. */
+static int64_t find_started_ms(const struct track *t)
+{
+    int64_t seconds;
+    return number_parse_whole(text_of(t->labels[LABEL_HOLDER_STARTED]), 9999999999, &seconds)
+               ? seconds * SECOND_MS
+               : 0;
 }
 
 /* Builds the holder's id in h->id; false if the track names none. */
@@ -15,6 +33,11 @@ static bool write_id(struct holders *h, const struct track *t)
     h->id.length = 0;
     if (labels[LABEL_CLUSTER])
         buffer_format(&h->id, "%s/", labels[LABEL_CLUSTER]);
+    if (names_process(t)) {
+        buffer_format(&h->id, "%s/%s@%s", labels[LABEL_HOST], labels[LABEL_HOLDER],
+                      instant_rfc3339(find_started_ms(t)).text);
+        return true;
+    }
     if (!pod) {
         buffer_format(&h->id, "job:%s", job ? job : "");
         return job && strcmp(job, "0") != 0;
@@ -22,7 +45,7 @@ static bool write_id(struct holders *h, const struct track *t)
     if (labels[LABEL_NAMESPACE])
         buffer_format(&h->id, "%s/", labels[LABEL_NAMESPACE]);
     buffer_add_string(&h->id, pod);
-    if (labels[LABEL_POD_UID])
+    if (labels[LABEL_POD_UID] && labels[LABEL_POD])
         buffer_format(&h->id, "@%s", labels[LABEL_POD_UID]);
     return true;
 }
@@ -35,6 +58,23 @@ static void offer(const char **kept, const char *label, struct audit *audit)
         *kept = audit_keep(audit, label);
 }
 
+static void describe_process(struct holder *holder, struct holders *h, const struct track *t,
+                             struct audit *audit)
+{
+    struct workload *w = &holder->workload;
+    struct text kind = text_of(t->labels[LABEL_HOLDER_KIND]);
+    holder->is_system = text_is(kind, AGENT_KIND_SYSTEM);
+    w->hold = text_is(kind, AGENT_KIND_CONTAINER) ? HOLD_CONTAINER : HOLD_PROCESS;
+    w->name = audit_keep(audit, t->labels[LABEL_HOLDER]);
+    w->cluster = audit_keep(audit, t->labels[LABEL_CLUSTER]);
+    offer(&w->owner, t->labels[LABEL_USER], audit);
+    h->id.length = 0;
+    buffer_format(&h->id, "%s/%s", t->labels[LABEL_HOST], w->name);
+    w->terms.unit = holder->unit = audit_keep(audit, buffer_string(&h->id));
+    offer(&w->terms.unit_uid, t->labels[LABEL_HOLDER_ID], audit);
+    w->terms.started_ms = find_started_ms(t);
+}
+
 static void describe(struct holder *holder, const struct holders *h, const struct track *t,
                      struct audit *audit)
 {
@@ -42,6 +82,7 @@ static void describe(struct holder *holder, const struct holders *h, const struc
     const char *pod = pod_of(h, t);
     w->hold = pod ? HOLD_POD : HOLD_JOB;
     offer(&w->name, pod ? pod : t->labels[LABEL_JOB], audit);
+    holder->unit = w->name;
     offer(&w->cluster, t->labels[LABEL_CLUSTER], audit);
     offer(&holder->account, t->labels[LABEL_ACCOUNT], audit);
     offer(&holder->uid, pod ? t->labels[LABEL_POD_UID] : NULL, audit);
@@ -82,7 +123,9 @@ void holders_collect(struct holders *h, const track_list *tracks, const struct m
 
     for (size_t i = 0; i < tracks->count; i++) {
         uint32_t found = holders_find(h, tracks->items[i]);
-        if (found != NO_HOLDER)
+        if (found != NO_HOLDER && names_process(tracks->items[i]))
+            describe_process(&h->list.items[found], h, tracks->items[i], audit);
+        else if (found != NO_HOLDER)
             describe(&h->list.items[found], h, tracks->items[i], audit);
     }
 }

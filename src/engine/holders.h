@@ -1,4 +1,4 @@
-/* holders.h - the pods and jobs that the tracks' labels name. */
+/* holders.h - the pods, jobs and processes that the tracks' labels name. */
 #ifndef GPUREAP_ENGINE_HOLDERS_H
 #define GPUREAP_ENGINE_HOLDERS_H
 
@@ -8,7 +8,8 @@
 /* Text belongs to the audit. */
 struct holder {
     struct workload workload; /* Its names, as a pattern for the audit's workload. */
-    const char *uid, *account, *partition;
+    const char *unit, *uid, *account, *partition;
+    bool is_system; /* It stands for the machine's own programs, and is no workload. */
 };
 
 struct holders {

@@ -8,7 +8,7 @@
 
 struct labelling {
     struct linker *linker;
-    struct map by_unit, by_owner;
+    struct map by_unit, by_owner, by_uid;
     struct buffer key;
     ARRAY(struct claim_state *) fits;
     ARRAY(int64_t) cuts;
@@ -34,6 +34,8 @@ static void index_claims(struct labelling *g)
             map_put(&g->by_unit, make_key(g, c->kind == CLAIM_POD, c->namespace, text_of(c->unit)));
         state->namesake = entry->value;
         entry->value = state;
+        if (c->unit_uid)
+            map_put(&g->by_uid, text_of(c->unit_uid))->value = state;
         if (!c->owner_kind)
             continue;
         entry = map_put(&g->by_owner, make_key(g, true, c->namespace, text_of(c->name)));
@@ -69,6 +71,9 @@ static void find_fits(struct labelling *g, const struct holder *h, size_t device
     struct claim_state *first =
         map_get(&g->by_unit, make_key(g, w->hold == HOLD_POD, w->namespace, text_of(w->name)));
     g->fits.count = 0;
+    if (hold_is_on_host(w->hold))
+        return;
+    first = first || !h->uid ? first : map_get(&g->by_uid, text_of(h->uid));
     for (int strict = 1; strict >= 0 && !g->fits.count; strict--) {
         for (struct claim_state *s = first; s; s = s->namesake) {
             const struct claim *c = s->claim;
@@ -233,6 +238,7 @@ void link_labels(struct linker *l)
     }
     map_release(&g.by_unit, NULL);
     map_release(&g.by_owner, NULL);
+    map_release(&g.by_uid, NULL);
     buffer_release(&g.key);
     free(g.fits.items);
     free(g.cuts.items);

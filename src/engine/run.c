@@ -246,7 +246,8 @@ static void on_close(void *context, enum stage stage, const struct episode *clos
         stage == STAGE_SPELL ? (struct caution){0} : caution_apply(r, NULL, &e);
     /* Nothing shows when a tenant's own jobs end, so each empty spell is unused whatever came
      * first. */
-    if (cause == CAUSE_IDLE && workload_of(r)->hold >= HOLD_RESERVATION && e.memory_ms &&
+    enum hold_kind hold = workload_of(r)->hold;
+    if (cause == CAUSE_IDLE && (hold == HOLD_RESERVATION || hold == HOLD_LEASE) && e.memory_ms &&
         e.holding_ms * 2 < e.memory_ms)
         cause = CAUSE_NEVER_USED;
     struct finding *f = verdict_is_finding(e.verdict)

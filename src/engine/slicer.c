@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "engine/asides.h"
 #include "engine/steady.h"
 
 struct slicer *slicer_create(void)
@@ -15,6 +16,7 @@ void slicer_destroy(struct slicer *s)
         return;
     for (size_t i = 0; i < s->open.count; i++)
         cursor_close(&s->open.items[i].cursor);
+    asides_destroy(s->asides);
     free(s->all_gauges);
     free(s->uses.items);
     free(s->waiting.items);
@@ -27,6 +29,11 @@ void slicer_add_track(struct slicer *s, const struct track *track, signal_set si
                       uint32_t holder)
 {
     signals &= track->signals;
+    if (track->labels[LABEL_ASIDE] && !s->is_aside) {
+        if (signals)
+            asides_add_track(&s->asides, track, holder);
+        return;
+    }
     ARRAY_PUSH(s->uses, (struct use){track, signals, holder});
     for (size_t i = 0; signals && i < track->strands.count; i++)
         ARRAY_PUSH(s->waiting, (struct feed){.stored = track->signals,
@@ -86,6 +93,8 @@ void slicer_start(struct slicer *s, const struct spool *spool, size_t buffer_byt
     s->spool = spool;
     s->buffer_bytes = buffer_bytes;
     ARRAY_SORT(s->waiting, by_latest_start);
+    if (s->asides)
+        asides_start(s->asides, spool, buffer_bytes);
 }
 
 static void open_gauges(struct slicer *s)
@@ -121,7 +130,7 @@ int64_t slicer_next_ms(const struct slicer *s)
     int64_t next_ms = s->standing ? s->taken_ms : next_start_ms(s);
     for (size_t i = 0; i < s->open.count; i++)
         next_ms = MIN(next_ms, s->open.items[i].cursor.head.first_ms);
-    return next_ms;
+    return s->asides ? MIN(next_ms, asides_next_ms(s->asides)) : next_ms;
 }
 
 /* Closes the feeds that have ended, and opens those near enough for a sample to stand until them.
@@ -184,7 +193,7 @@ static inline bool take_fragment(struct slicer *s, struct feed *feed, int64_t fr
     return feed->cursor.head.first_ms == TIME_NEVER;
 }
 
-static void add_holder(holder_list *list, size_t start, uint32_t holder)
+void slicer_add_holder(holder_list *list, size_t start, uint32_t holder)
 {
     size_t at = start;
     while (at < list->count && list->items[at] < holder)
@@ -247,7 +256,7 @@ static bool update_holders(struct slicer *s, signal_set sampled, int64_t from_ms
     for (const struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++)
         if (feed->holder != NO_HOLDER && feed->last_ms >= from_ms && feed->signals & telling &&
             !(s->overlapping && has_left(s, feed, telling, to_ms)))
-            add_holder(&s->holders, 0, feed->holder);
+            slicer_add_holder(&s->holders, 0, feed->holder);
     return hash_holders(&s->holders) != before && (s->overlapping || s->standing & telling);
 }
 
@@ -327,6 +336,12 @@ static void write_slot(struct slicer *s, int64_t to_ms, struct slot *out)
     out->interval_ms = gauge_recent_interval_ms(lead, 1);
 }
 
+void slicer_keep_latest(const struct slicer *s, struct slot *out)
+{
+    EACH_SIGNAL (i, out->signals & ~SIGNAL_BIT(ENERGY))
+        out->of[i].mean = out->of[i].peak = (int32_t)s->gauges[i]->level;
+}
+
 static void take_any_slot(struct slicer *s, int64_t from_ms, int64_t to_ms, struct slot *out)
 {
     s->present = s->standing;
@@ -351,8 +366,8 @@ static void take_any_slot(struct slicer *s, int64_t from_ms, int64_t to_ms, stru
     s->latest = s->present | (s->present & SIGNALS_ACTIVITY ? 0 : s->latest);
     write_slot(s, to_ms, out);
     slot_keep_means(out);
-    EACH_SIGNAL (i, handed_over ? s->present & ~SIGNAL_BIT(ENERGY) : 0)
-        out->of[i].mean = out->of[i].peak = (int32_t)s->gauges[i]->level;
+    if (handed_over)
+        slicer_keep_latest(s, out);
 }
 
 void slicer_take(struct slicer *s, int64_t from_ms, int64_t to_ms, struct slot *out,
@@ -367,6 +382,8 @@ void slicer_take(struct slicer *s, int64_t from_ms, int64_t to_ms, struct slot *
     out->holder_count = (uint32_t)s->holders.count;
     for (size_t i = 0; out->signals && i < s->holders.count; i++)
         ARRAY_PUSH(*holders, s->holders.items[i]);
+    if (s->asides)
+        asides_take(s, (struct span){from_ms, to_ms}, out, holders);
 }
 
 void slicer_take_untimed(const struct slicer *s, struct slot *out, holder_list *holders)
@@ -379,7 +396,7 @@ void slicer_take_untimed(const struct slicer *s, struct slot *out, holder_list *
         const struct untimed *samples = u->track->untimed;
         if (!samples)
             continue;
-        add_holder(holders, out->first_holder, u->holder);
+        slicer_add_holder(holders, out->first_holder, u->holder);
         out->signals |= u->signals;
         EACH_SIGNAL (i, u->signals & ~SIGNAL_BIT(ENERGY)) {
             sums[i] += samples->sums[i];
@@ -389,6 +406,8 @@ void slicer_take_untimed(const struct slicer *s, struct slot *out, holder_list *
         }
     }
     slot_keep_means(out);
+    if (s->asides && out->signals)
+        asides_take_untimed(s->asides, out->first_holder, holders);
     out->holder_count = (uint32_t)holders->count - out->first_holder;
 }
 
@@ -409,5 +428,5 @@ bool slicer_saw_conflict(const struct slicer *s)
 
 int slicer_failure(const struct slicer *s)
 {
-    return s->failure;
+    return s->failure || !s->asides ? s->failure : asides_failure(s->asides);
 }

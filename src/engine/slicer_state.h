@@ -39,7 +39,15 @@ struct slicer {
     int64_t taken_ms;
     bool saw_conflict;
     int failure;
+    struct asides *asides; /* NULL if no agent tells of the device. */
+    bool is_aside;
 };
+
+/* Adds it, in order, to those from `start` on, unless it is among them. */
+void slicer_add_holder(holder_list *list, size_t start, uint32_t holder);
+/* For a slot that it has just filled, and that goes to a new holder: drops what came before the
+ * last samples. */
+void slicer_keep_latest(const struct slicer *s, struct slot *out);
 
 /* The times and count of a fragment's samples, with no signal's values yet. */
 static inline struct piece piece_of(const struct fragment_head *head)

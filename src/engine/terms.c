@@ -53,7 +53,7 @@ struct terms terms_find(struct audit *audit, const struct cast *cast, const stru
     }
     const struct claim *newest = running ? running : g->claim;
     if (!newest)
-        return t;
+        return g->workload.terms;
     if (running && !find_word(running, "gpureap.io/multisite").length) {
         t.unit = audit_keep(audit, running->unit);
         t.unit_uid = audit_keep(audit, running->unit_uid);

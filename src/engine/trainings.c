@@ -134,8 +134,12 @@ void trainings_tie(struct cast *cast, const journal_list *journals, struct audit
     }
     if (!journals->count || audit->settings->held)
         return;
-    for (size_t i = 0; i < cast->members.count; i++)
-        add_place(&units, text_of(cast->members.items[i].unit), i);
+    for (size_t i = 0; i < cast->members.count; i++) {
+        const struct member *m = &cast->members.items[i];
+        add_place(&units, text_of(m->unit), i);
+        if (m->uid && m->uid != m->unit)
+            add_place(&units, text_of(m->uid), i);
+    }
     for (size_t i = 0; i < journals->count; i++) {
         const struct journal *j = journals->items[i];
         struct group *g = j->unit ? find_by_unit(cast, &units, j) : find_by_name(cast, j);

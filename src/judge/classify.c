@@ -1,5 +1,7 @@
 #include "judge/classify.h"
 
+#include "model/agent_names.h"
+
 #define CLASS_LABELS "gpureap.io/class|gpureap/class|gpureap.class"
 
 /* A job with this many GPUs is seldom anything but training. */
@@ -47,6 +49,22 @@ static struct classing guessed(enum workload_class class, const char *reason, st
     return because(class, CLASS_BY_GUESS, reason, detail);
 }
 
+#define SERVERS                                                                                    \
+    "vllm|tritonserver|text-generation-inference|text-embeddings-inference|sglang|torchserve|"     \
+    "ollama"
+
+static struct classing guess_by_command(const char *command)
+{
+    struct text server = word_in(command, SERVERS "|VLLM|llama-server|text-generation-launcher"),
+                launcher = word_in(command, "torchrun|torch.distributed|deepspeed|horovodrun");
+    if (text_starts(text_of(command), AGENT_NOTEBOOK ":"))
+        return guessed(CLASS_DEV, "it is a notebook's kernel", (struct text){0});
+    if (server.length)
+        return guessed(CLASS_SERVING, "its command names ", server);
+    return launcher.length ? guessed(CLASS_TRAINING, "its command names ", launcher)
+                           : (struct classing){0};
+}
+
 /* Where signs differ, the class with the more patient threshold comes first. */
 static struct classing guess(const struct facts *f)
 {
@@ -54,11 +72,11 @@ static struct classing guess(const struct facts *f)
     struct text none = {0}, kind = text_of(f->of[RULE_KIND]);
     struct text notebook =
         word_in(f->of[RULE_IMAGE], "jupyter|notebook|code-server|rstudio|vscode");
-    struct text server =
-        word_in(f->of[RULE_IMAGE], "vllm|tritonserver|text-generation-inference|"
-                                   "text-embeddings-inference|sglang|torchserve|ollama|/nim/");
+    struct text server = word_in(f->of[RULE_IMAGE], SERVERS "|/nim/");
     if (f->counts_requests)
         return guessed(CLASS_SERVING, "it counts requests", none);
+    if (f->command)
+        return guess_by_command(f->command);
     if (text_is_any(kind,
                     "InferenceService|LLMInferenceService|LeaderWorkerSet|RayService|Service"))
         return guessed(CLASS_SERVING, "its owner's kind is ", kind);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "model/agent_names.h"
 #include "model/gauge.h"
 
 #define SHORT_REST_MS (4 * MINUTE_MS)
@@ -37,6 +38,8 @@ static bool is_change(const struct chronicle_series *s, const struct stretch *la
 {
     if (s->role != GAUGE_TRANSFER)
         return value != last->last;
+    if (strcmp(s->name, AGENT_LIVELY) == 0)
+        return value > last->last;
     return value - last->last > (double)(time_ms - last->last_ms) * LEAST_TRANSFER_BYTES_PER_MS;
 }
 

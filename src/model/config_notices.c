@@ -165,6 +165,7 @@ int config_read_notices(struct config *c, const yaml_node_t *node)
         {"addresses", offsetof(struct notice_settings, addresses), .keys = address_keys},
         {"notify", .read = config_read_notify},
         {"trial", offsetof(struct notice_settings, is_trial), .parse = value_switch},
+        {"terminals", offsetof(struct notice_settings, terminals), .parse = value_switch},
         {"about", .read = read_about},
         {"templates", .keys = template_keys},
         DURATION("gather", notice_settings, gather_ms),

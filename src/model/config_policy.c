@@ -89,6 +89,13 @@ static const struct key limit_keys[] = {
     {0},
 };
 
+static const struct key process_keys[] = {
+    KEY("suspend", processes.may_suspend, value_switch),
+    {"cuda_checkpoint", offsetof(struct policy, processes.cuda_checkpoint), .form = KEY_PATH},
+    KEY("signal", processes.signal, policy_parse_signal),
+    {0},
+};
+
 static const struct key bound_keys[] = {
     KEY("snooze", most_snooze_ms, value_duration),
     KEY("exempt", most_exempt_ms, value_duration),
@@ -112,12 +119,18 @@ int config_read_reclaim(struct config *c, const yaml_node_t *node)
         {"hooks", .read = read_hooks},
         {"quality", .read = read_quality},
         {"time_limits", .keys = limit_keys},
+        {"processes", .keys = process_keys},
         {"bounds", .keys = bound_keys},
         {0},
     };
     const struct time_limits *limits = &c->settings->policy.limits;
     if (keys_read(c, node, keys, &c->settings->policy) < 0)
         return -1;
+    if (c->settings->policy.processes.signal && keys_find(c, node, "cancel") &&
+        !c->settings->policy.may_cancel)
+        return error_set(
+            c->err, "line %zu: a signal ends a process for good, which \"cancel: false\" forbids",
+            keys_line(node));
     if (limits->serving_notice_ms > limits->serving_ms)
         return error_set(c->err, "line %zu: time_limits: serving_notice is longer than serving",
                          keys_line(node));

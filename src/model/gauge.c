@@ -1,5 +1,7 @@
 #include "model/gauge.h"
 
+#include "model/agent_names.h"
+
 static const struct {
     const char *name;
     enum gauge_role role;
@@ -25,6 +27,8 @@ static const struct {
 
 static enum gauge_role usual_role(struct text name)
 {
+    if (text_is(name, AGENT_LIVELY))
+        return GAUGE_TRANSFER;
     if (text_starts(name, "container_"))
         return text_is_any(name, GAUGE_TRANSFER_METRICS) ? GAUGE_TRANSFER : GAUGE_NONE;
     for (size_t i = 0; i < COUNT_OF(usual); i++) {

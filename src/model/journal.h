@@ -49,7 +49,7 @@ struct journal {
 
     /* When a step would have shown. For a log: from its first entry until it was read. */
     span_list seen;
-    /* When it read or wrote over 1 MB a second, on disk or network. */
+    /* When it read or wrote over 1 MB a second, or showed the agent another sign of life. */
     span_list transferring;
     bool times_estimated;
     /* Even the last entry's time is a guess, so none is a sign of life. Set it before adding. */

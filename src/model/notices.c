@@ -11,6 +11,7 @@ struct notice_settings notice_settings_default(void)
                     .at_ms = 8 * HOUR_MS,
                     .saving_ms = 30 * DAY_MS},
         .verdicts = 1U << VERDICT_SUSPECT | 1U << VERDICT_ZOMBIE,
+        .terminals = -1,
         .gather_ms = MINUTE_MS,
         .digest_ms = HOUR_MS,
         .clear_after_ms = 30 * MINUTE_MS,

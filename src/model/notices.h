@@ -83,6 +83,7 @@ struct notice_settings {
     char *templates[TEMPLATE_COUNT]; /* Paths. */
     unsigned verdicts;               /* A bit for each that gets a notice. */
     int64_t is_trial;
+    int64_t terminals; /* Whether owners are told there too; -1 if that is not given. */
     int64_t gather_ms, digest_ms, clear_after_ms, repeat_after_ms, retry_after_ms, attempts;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "base/error.h"
 #include "base/instant.h"
 
 enum on_failure { FAILURE_STOPS, FAILURE_GOES_ON_IF_HUNG, FAILURE_GOES_ON };
@@ -46,6 +47,11 @@ struct policy {
         double least;
     } quality;
     struct time_limits limits;
+    struct { /* On a machine that the service watches itself. */
+        int64_t may_suspend;
+        char *cuda_checkpoint; /* NULL to look on PATH. */
+        int64_t signal;        /* For what cannot be suspended; 0 to leave that alone. */
+    } processes;
     /* Past these, an owner's order is a request. */
     int64_t most_snooze_ms, most_exempt_ms, most_extend_ms;
     char *url; /* The service's, for links; or NULL. */
@@ -54,6 +60,10 @@ struct policy {
 
 struct policy policy_default(void);
 void policy_release(struct policy *p);
+
+/* Of the signals that may end a process: "TERM", with or without SIG. */
+int policy_parse_signal(const char *text, void *into, struct error *err);
+const char *policy_signal_name(int signal);
 
 /* How much of its `url`, which must be set, goes before a path: all but a last slash. */
 static inline int policy_url_length(const struct policy *p)

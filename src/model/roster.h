@@ -9,7 +9,8 @@
 #include "model/checks.h"
 #include "model/journal.h"
 
-enum claim_kind { CLAIM_JOB, CLAIM_POD, CLAIM_RESERVATION, CLAIM_LEASE };
+/* No roster has the last: a process or a container is only ever the target of an action. */
+enum claim_kind { CLAIM_JOB, CLAIM_POD, CLAIM_RESERVATION, CLAIM_LEASE, CLAIM_PROCESS };
 
 /* A claim's part of one host, or one GPU by its UUID. */
 struct placement {

@@ -44,6 +44,7 @@ typedef ARRAY(struct rule) rule_list;
 struct facts {
     const char *of[RULE_FIELD_COUNT];
     const struct claim *claim; /* One of its own. */
+    const char *command;       /* If it is a process or a container: its name. */
     double gpus;
     bool counts_requests; /* It serves requests, by its own counters. */
 };

@@ -33,8 +33,17 @@ enum label {
     LABEL_ACCOUNT,
     LABEL_PARTITION,
     LABEL_EXPORTER_POD, /* A pod known to be the exporter, which holds nothing. */
+    /* The agent's: see model/agent_names.h. Keys store these numbers, so new ones go last. */
+    LABEL_HOLDER,
+    LABEL_HOLDER_KIND,
+    LABEL_HOLDER_ID,
+    LABEL_HOLDER_STARTED,
+    LABEL_ASIDE, /* One of the two below: the samples are no readings of their signal. */
     LABEL_COUNT
 };
+
+#define ASIDE_PEAK "peak" /* They only raise the peak of the device's activity. */
+#define ASIDE_ROLL "roll" /* They only say who holds the device. */
 
 /* Empty text is an absent label. */
 struct labels {

@@ -35,7 +35,7 @@ enum gauge_role {
     GAUGE_LEARNING_RATE,
     GAUGE_TOKENS,
     GAUGE_TOTAL_STEPS,
-    GAUGE_TRANSFER, /* A counter of bytes, on disk or network. */
+    GAUGE_TRANSFER, /* A counter of bytes on disk or network, or of the agent's signs of life. */
 };
 
 struct gauge_settings {

@@ -16,8 +16,15 @@ enum hold_kind {
     HOLD_JOB,
     HOLD_RESERVATION,
     HOLD_LEASE,
+    HOLD_PROCESS, /* With its workers. These two are as the agent finds them. */
+    HOLD_CONTAINER,
     HOLD_COUNT
 };
+
+static inline bool hold_is_on_host(enum hold_kind hold)
+{
+    return hold == HOLD_PROCESS || hold == HOLD_CONTAINER;
+}
 
 /* How its GPUs were found, the surest first. */
 enum link {
@@ -59,7 +66,7 @@ static inline bool class_is_declared(enum class_source source)
 /* What bears on stopping a workload. What is not known is 0 or NULL. */
 struct terms {
     const char *unit,
-        *unit_uid;      /* Its newest pod or job that a scheduler, when asked, said runs. */
+        *unit_uid;      /* Its newest pod or job that a scheduler said runs; or its process. */
     int64_t started_ms; /* Of its newest. */
     int64_t expires_ms; /* When its scheduler would end that anyway. */
     int64_t estimate_ms, exempt_until_ms; /* By its own word, as are the rest. */

@@ -15,7 +15,7 @@ struct telling {
     const char *holder;
     /* Of its action, if it has one. */
     char *problem, *outcome;
-    bool checkpoints, cannot_resume;
+    bool checkpoints, cannot_resume, is_local;
 };
 
 static char *copy_at(struct db_rows *row, int column)
@@ -41,13 +41,14 @@ static void say_limit(struct telling *t, int64_t since_ms)
 /* With its workload; and, if the stop is still to come, with the grounds for it. */
 static void load_action(struct telling *t)
 {
-    enum { REASON, WORDS, PROBLEM, OUTCOME, DUE, FINDING, SINCE, CHECKPOINTS, IS_FINAL };
+    enum { REASON, WORDS, PROBLEM, OUTCOME, DUE, FINDING, SINCE, CHECKPOINTS, IS_FINAL, IS_LOCAL };
     struct item *item = t->item;
     struct bulletin *b = &item->bulletin;
-    struct db_rows *row = db_query(t->db,
-                                   "SELECT reason, words, problem, outcome, due_ms, finding, "
-                                   "since_ms, checkpoints, is_final FROM actions WHERE id = $1",
-                                   DB_VALUES(db_integer(b->action)));
+    struct db_rows *row =
+        db_query(t->db,
+                 "SELECT reason, words, problem, outcome, due_ms, finding, "
+                 "since_ms, checkpoints, is_final, scheduler = 'local' FROM actions WHERE id = $1",
+                 DB_VALUES(db_integer(b->action)));
     if (!db_next(row)) {
         item_load_facts(item, t->db, t->review->routing);
         return;
@@ -58,6 +59,7 @@ static void load_action(struct telling *t)
     t->problem = copy_at(row, PROBLEM);
     t->outcome = copy_at(row, OUTCOME);
     t->checkpoints = db_integer_at(row, CHECKPOINTS);
+    t->is_local = db_integer_at(row, IS_LOCAL);
     t->cannot_resume = db_integer_at(row, IS_FINAL) || t->outcome;
     bool is_to_come = b->kind == BULLETIN_WARNING || b->order,
          is_limit = is(b->reason, "time-limit");
@@ -127,7 +129,8 @@ static void say_warning(struct telling *t)
     ITEM_SAY(item, ITEM_NEXT, "Unless %syou answer, the plan is to %s%s%s. %s",
              is_limit ? "" : "work resumes or ", t->checkpoints ? "ask it to save, and then " : "",
              plan_of(t), buffer_string(&when),
-             b->is_final ? "It cannot be resumed afterwards."
+             b->is_final   ? "It cannot be resumed afterwards."
+             : t->is_local ? "It keeps running, but each use of the GPU waits until it is resumed."
              : t->checkpoints
                  ? "It can be resumed afterwards."
                  : "It is not asked to save first, so what is only in memory is lost.");

@@ -118,6 +118,13 @@ int channel_open_mail(struct channel *c, const struct mail_settings *s, struct e
     return load_access(c, &s->access, err);
 }
 
+void channel_open_terminals(struct channel *c)
+{
+    c->ops = &terminal_channel;
+    c->key = copy_of(c->ops->kind);
+    c->title = copy_of("this machine's terminals");
+}
+
 void channel_release(struct channel *c)
 {
     char *owned[] = {c->key, c->title, c->tenant, c->secret, c->from};
@@ -146,6 +153,8 @@ static void explain_transport(CURL *curl, CURLcode code, struct error *err)
 
 enum sending channel_send(const struct channel *c, struct parcel *p, struct error *err)
 {
+    if (c->ops->deliver)
+        return c->ops->deliver(p, err);
     struct http *http = http_open(&c->server);
     CURL *curl = http_curl(http);
     long status = 0;

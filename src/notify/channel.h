@@ -33,6 +33,8 @@ struct parcel {
 
 struct letter;
 
+enum sending { SENT, NOT_SENT_YET, REFUSED };
+
 struct channel_ops {
     const char *kind, *noun;
     size_t most_full, most_listed; /* Items in a message. */
@@ -47,18 +49,25 @@ struct channel_ops {
     void (*prepare)(const struct channel *c, struct parcel *p, CURL *curl, int64_t now_ms);
     /* Says what a status means, and returns whether another attempt is of no use. */
     bool (*explain)(CURLcode code, long status, struct error *err);
+    /* In place of those two, for a kind that has no server. */
+    enum sending (*deliver)(const struct parcel *p, struct error *err);
+    int64_t patience_ms; /* If not 0: it is tried for so long, at an even pace. */
 };
 
-extern const struct channel_ops email_channel, slack_channel, webhook_channel, alertmanager_channel;
+extern const struct channel_ops email_channel, slack_channel, webhook_channel, alertmanager_channel,
+    terminal_channel;
+
+/* Before a user's name, this makes the recipient for their terminals. */
+#define TERMINAL_PREFIX "the terminals of "
 
 /* These read the secrets. *c starts as zeros, and is to be released even after a failure. */
 int channel_open(struct channel *c, const struct channel_settings *s, struct error *err);
 int channel_open_mail(struct channel *c, const struct mail_settings *s, struct error *err);
+void channel_open_terminals(struct channel *c);
 void channel_release(struct channel *c);
 
 /* Makes one attempt, which ends early if the thread's worker is dismissed. No error quotes the
  * server or the URL, and so none holds a secret. */
-enum sending { SENT, NOT_SENT_YET, REFUSED };
 enum sending channel_send(const struct channel *c, struct parcel *p, struct error *err);
 void parcel_release(struct parcel *p);
 

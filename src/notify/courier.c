@@ -17,12 +17,19 @@ enum {
 
 static int64_t retry_at(const struct flight *f, int64_t now_ms)
 {
-    return now_ms + (f->routing->settings->retry_after_ms << MIN(f->attempt - 1, MOST_DOUBLINGS));
+    int64_t doublings = f->channel->ops->patience_ms ? 0 : MIN(f->attempt - 1, MOST_DOUBLINGS);
+    return now_ms + (f->routing->settings->retry_after_ms << doublings);
+}
+
+static int64_t most_attempts(const struct flight *f)
+{
+    const struct notice_settings *s = f->routing->settings;
+    return MAX(s->attempts, f->channel->ops->patience_ms / s->retry_after_ms);
 }
 
 static bool is_over(const struct flight *f)
 {
-    return f->result != NOT_SENT_YET || f->attempt >= f->routing->settings->attempts;
+    return f->result != NOT_SENT_YET || f->attempt >= most_attempts(f);
 }
 
 static void record(struct courier *c, const struct flight *f, int64_t now_ms)
@@ -181,7 +188,7 @@ static int count_attempts(struct courier *c, size_t first, int64_t now_ms, struc
     bool has_begun = false;
     for (size_t i = first; i < c->flights.count; i++) {
         struct flight *f = c->flights.items[i];
-        if (f->notice && f->attempt > f->routing->settings->attempts) {
+        if (f->notice && f->attempt > most_attempts(f)) {
             error_write(&f->problem, "its last attempt was cut short, and may have arrived");
             f->has_landed = true;
         } else if (f->notice) {

@@ -111,7 +111,7 @@ static void warn_of_modes(struct routing *r)
             string_list_format(&r->warnings, "%s gets no idle alert until it has a notify list",
                                name);
     }
-    if (enforces && r->channels.count && !r->policy->url)
+    if (enforces && r->channels.count > (r->terminals.ops != NULL) && !r->policy->url)
         string_list_format(&r->warnings,
                            "warnings of a stop have no link until reclaim.url is set");
     if (s->is_trial)
@@ -133,6 +133,8 @@ static void make_hash(struct routing *r)
     struct buffer all = {0};
     buffer_format(&all, "%d %d %d %u %llu", !r->mail.ops, (int)s->mode, (int)s->is_trial,
                   s->verdicts, (unsigned long long)r->directory.rows_hash);
+    if (r->terminals.ops)
+        buffer_add_string(&all, " terminals");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buffer_format(&all, "\n%s", texts[i] ? texts[i] : "");
     describe_routes(&all, &r->operators);
@@ -160,6 +162,10 @@ static int fill(struct routing *r, struct error *err)
     if (templates_load(&r->templates, s, err) < 0 || open_mail(r, err) < 0 ||
         add_tenants(r, err) < 0)
         return -1;
+    if (s->terminals > 0) {
+        channel_open_terminals(&r->terminals);
+        ARRAY_PUSH(r->channels, &r->terminals);
+    }
     for (size_t i = 0; i < s->channels.count; i++)
         if (add_channel(r, &s->channels.items[i], err) < 0)
             return -1;
@@ -210,7 +216,7 @@ void routing_release(struct routing *r)
     for (size_t i = 0; i < r->channels.count; i++) {
         struct channel *c = (struct channel *)r->channels.items[i];
         channel_release(c);
-        if (c != &r->mail)
+        if (c != &r->mail && c != &r->terminals)
             free(c);
     }
     free(r->channels.items);
@@ -243,6 +249,12 @@ void routing_reach(const struct routing *r, const struct party *party, struct au
     if (r->mail.ops)
         directory_find(&r->directory, party, &out->addresses);
     add_mail_routes(r, &out->addresses, TIE_OWNER, &out->routes);
+    if (r->terminals.ops && party->owner) {
+        string_list_format(&out->addresses, TERMINAL_PREFIX "%s", party->owner);
+        add_route(&out->routes,
+                  (struct addressee){&r->terminals, out->addresses.items[out->addresses.count - 1],
+                                     TIE_OWNER});
+    }
     add_routes(&out->routes, &routing_tenant(r, party->tenant)->routes);
     if (!out->routes.count)
         add_mail_routes(r, &r->directory.fallback, TIE_FALLBACK, &out->routes);
@@ -271,5 +283,6 @@ void audience_release(struct audience *a)
 
 const char *addressee_title(const struct channel *channel, const char *recipient)
 {
-    return channel->ops == &email_channel ? recipient : channel->title;
+    return channel->ops == &email_channel || channel->ops == &terminal_channel ? recipient
+                                                                               : channel->title;
 }

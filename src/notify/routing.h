@@ -31,7 +31,8 @@ struct routing {
     struct templates templates;
     struct directory directory;
     struct channel mail;                    /* Its ops are NULL if there is no server. */
-    ARRAY(const struct channel *) channels; /* With that one. */
+    struct channel terminals;               /* The same if owners are not told there. */
+    ARRAY(const struct channel *) channels; /* With those. */
     addressee_list operators;
     struct map tenants;
     struct map readers; /* Of reports: from each one's name to an addressee_list. */
@@ -64,7 +65,7 @@ void routing_find(const struct routing *r, const struct party *party, enum topic
                   bool is_trial, struct audience *out);
 void audience_release(struct audience *a);
 
-/* An address, or the channel's title. */
+/* An address, a user's terminals, or the channel's title. */
 const char *addressee_title(const struct channel *channel, const char *recipient);
 
 #endif

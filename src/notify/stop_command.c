@@ -49,11 +49,17 @@ char *stop_command(const char *hold, const char *name, const char *namespace,
                    const char *owner_kind)
 {
     struct buffer out = {0};
+    const char *colon = strrchr(name, ':');
     if (strcmp(hold, "pod") == 0)
         add_kubectl(&out, name, namespace, owner_kind ? owner_kind : "Pod");
     else if (strcmp(hold, "job") == 0 && is_digit(name[0]) && !name[strspn(name, "0123456789_+")])
         buffer_format(&out, "scancel %s", name);
     else if (strcmp(hold, "reservation") == 0 && is_plain(name, "-_.+"))
         buffer_format(&out, "scontrol delete ReservationName=%s", name);
+    else if (strcmp(hold, "container") == 0 && colon && is_plain(colon + 1, ""))
+        buffer_format(&out, "docker stop %s", colon + 1);
+    else if (strcmp(hold, "process") == 0 && colon && colon[1] > '0' &&
+             text_all_digits(text_of(colon + 1)))
+        buffer_format(&out, "kill %s", colon + 1);
     return out.length ? buffer_take(&out) : NULL;
 }

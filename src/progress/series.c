@@ -1,5 +1,6 @@
 #include "progress/series.h"
 
+#include "model/agent_names.h"
 #include "model/gauge.h"
 #include "progress/scrapes.h"
 
@@ -28,6 +29,25 @@ static const char *job_of(struct roster *r, const struct chronicle_series *s)
     return is_slurms && job && is_digit(job[0]) ? job : NULL;
 }
 
+static bool is_agents(const struct chronicle_series *s)
+{
+    return strcmp(s->name, AGENT_LIVELY) == 0;
+}
+
+/* As engine/holders.c names its unit. NULL for a pod or a job. */
+static const char *process_of(struct roster *r, const struct chronicle_series *s)
+{
+    const char *name = is_agents(s) ? chronicle_label(s, AGENT_LABEL_NAME) : NULL,
+               *host = chronicle_label(s, "exported_Hostname|Hostname");
+    if (!name || !host)
+        return NULL;
+    struct buffer unit = {0};
+    buffer_format(&unit, "%s/%s", host, name);
+    const char *kept = roster_keep(r, text_of(buffer_string(&unit)));
+    buffer_release(&unit);
+    return kept;
+}
+
 static struct owned find_owner(const struct chronicle *c, const struct chronicle_series *s,
                                struct roster *r)
 {
@@ -36,7 +56,10 @@ static struct owned find_owner(const struct chronicle *c, const struct chronicle
     if (o.names[WORKLOAD])
         return o;
     o.names[CLUSTER] = keep_label(r, s, "cluster|cluster_name");
-    o.names[UNIT] = job_of(r, s);
+    o.names[UNIT] = process_of(r, s);
+    o.names[UNIT] = o.names[UNIT] ? o.names[UNIT] : job_of(r, s);
+    if (!o.names[UNIT] && is_agents(s))
+        o.names[UNIT] = keep_label(r, s, "pod_uid");
     if (o.names[UNIT])
         return o;
     o.names[UNIT] = keep_label(r, s, POD_LABELS);
@@ -75,7 +98,7 @@ static bool is_wanted(const struct chronicle_series *s)
 {
     struct text phase = text_of(chronicle_label(s, "split|phase|stage|mode"));
     if (s->role == GAUGE_TRANSFER)
-        return chronicle_label(s, POD_LABELS) && s->stretches.count;
+        return (is_agents(s) || chronicle_label(s, POD_LABELS)) && s->stretches.count;
     return s->course.legs.count && !text_starts(phase, "val") && !text_starts(phase, "eval") &&
            !text_starts(phase, "test");
 }
@@ -89,7 +112,9 @@ static void add_journal(const struct owned *first, const struct owned *end, stru
     if (chief) {
         struct journal *j = journals_add(&r->journals);
         j->source = roster_keep(r, text_of(chief->name));
-        j->format = chief->role == GAUGE_TRANSFER ? "cAdvisor" : "Prometheus series";
+        j->format = is_agents(chief)                ? "gpureap's agent"
+                    : chief->role == GAUGE_TRANSFER ? "cAdvisor"
+                                                    : "Prometheus series";
         j->cluster = first->names[CLUSTER];
         j->namespace = first->names[NAMESPACE];
         j->unit = first->names[UNIT];

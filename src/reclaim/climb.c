@@ -20,6 +20,15 @@ static int find_name(const char *name, const char *const *names, int count)
     return i;
 }
 
+static enum claim_kind kind_of(enum hold_kind hold)
+{
+    return hold == HOLD_JOB           ? CLAIM_JOB
+           : hold == HOLD_POD         ? CLAIM_POD
+           : hold == HOLD_RESERVATION ? CLAIM_RESERVATION
+           : hold_is_on_host(hold)    ? CLAIM_PROCESS
+                                      : CLAIM_LEASE;
+}
+
 static void load_workload(struct ladder *l, struct climb *c)
 {
     struct db_rows *rows = db_query(
@@ -36,10 +45,7 @@ static void load_workload(struct ladder *l, struct climb *c)
         c->stream = db_integer_at(rows, 0);
         c->tenant = texts[1];
         c->team = texts[2];
-        c->present = (struct target){.kind = hold == HOLD_JOB           ? CLAIM_JOB
-                                             : hold == HOLD_POD         ? CLAIM_POD
-                                             : hold == HOLD_RESERVATION ? CLAIM_RESERVATION
-                                                                        : CLAIM_LEASE,
+        c->present = (struct target){.kind = kind_of((enum hold_kind)hold),
                                      .cluster = texts[4],
                                      .namespace = texts[5],
                                      .name = texts[6],
@@ -50,6 +56,9 @@ static void load_workload(struct ladder *l, struct climb *c)
         c->is_live = db_integer_at(rows, 11);
         c->is_leased = db_integer_at(rows, 12);
         c->gpus = db_real_at(rows, 13);
+        /* What runs on a leased GPU is for its tenant to stop. */
+        if (c->is_leased && c->present.kind == CLAIM_PROCESS)
+            c->present.unit = NULL;
     }
     c->target = c->present;
 }

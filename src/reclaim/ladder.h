@@ -14,6 +14,7 @@ struct lever {
     enum scheduler_kind kind;
     const char *cluster; /* NULL if it goes by its own name. */
     const char *name;    /* Tells it from the others, also after a restart. */
+    bool is_local;       /* It is no scheduler, and has this machine's processes. */
 };
 
 struct surroundings {

@@ -6,8 +6,20 @@ enum { MOST_ATTEMPTS = 3 };
 
 static bool fits(const struct lever *lever, const struct target *t)
 {
+    if (lever->is_local || t->kind == CLAIM_PROCESS)
+        return lever->is_local && t->kind == CLAIM_PROCESS;
     return lever->kind == (t->kind == CLAIM_POD ? SCHEDULER_KUBERNETES : SCHEDULER_SLURM) &&
            (!lever->cluster || text_equal(text_of(lever->cluster), text_of(t->cluster)));
+}
+
+static const char *why_none_fits(const struct ladder *l, const struct target *t)
+{
+    if (t->kind == CLAIM_PROCESS)
+        return "only \"serve --local\" on its own machine could stop it";
+    if (l->levers.count == 1 && l->levers.items[0].is_local && t->kind <= CLAIM_POD)
+        return "stopping its processes would free the device, but not its scheduler's allocation; "
+               "name that scheduler in the configuration";
+    return "no scheduler that the service follows has it as its own";
 }
 
 /* A scheduler that goes by its own name is known to be the right one only once it finds the target.
@@ -34,7 +46,7 @@ static enum outcome ask_plan(struct ladder *l, struct climb *c, const struct lev
         }
     }
     if (!*chosen)
-        error_write(why, "no scheduler that the service follows has it as its own");
+        error_write(why, "%s", why_none_fits(l, &c->target));
     return *chosen ? worst : OUTCOME_DECLINED;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/figure.h"
 #include "cost/price.h"
+#include "cost/rate.h"
 #include "report/listed.h"
 #include "report/low_use.h"
 #include "report/words.h"
@@ -308,4 +309,20 @@ void summary_device_cells(const struct audit *a, const struct device *d,
                              figure_rounded(hours_of(d->verdict_ms[VERDICT_ZOMBIE])), " h");
     }
     snprintf(cells[4].text, sizeof cells[4].text, "%s", look_names[d->latest.look]);
+}
+
+struct cost summary_held_cost(const struct audit *a, const struct workload *w)
+{
+    struct cost all = {0};
+    for (size_t i = 0; i < w->stakes.count; i++) {
+        const struct stake *s = &w->stakes.items[i];
+        struct usage held = {0};
+        for (enum verdict v = 0; v < VERDICT_UNKNOWN; v++)
+            held.gpu_ms += s->verdict_ms[v];
+        struct rate rate = rate_find(a->settings, a->devices.items[s->device].model, w->tenant,
+                                     calendar_wall(&a->settings->zone, a->to_ms));
+        struct cost cost = rate_cost(a->settings, &held, rate.hourly);
+        cost_add(&all, &cost);
+    }
+    return all;
 }

@@ -27,6 +27,8 @@ double summary_share_linked(const struct audit *a, bool certainly);
 struct cost summary_waste_of_kind(const struct audit *a, const char *kind, size_t *findings);
 /* The zombies' GPU time during which other work waited. */
 int64_t summary_waited_ms(const struct audit *a);
+/* Of all the workload's time that has a verdict, at the prices at the end. It has no energy. */
+struct cost summary_held_cost(const struct audit *a, const struct workload *w);
 /* "32.5 GPU-hours, $97.50". The caller frees it. */
 char *summary_cost(const struct audit *a, const struct cost *c);
 /* The prices that were assumed, in a sentence. The caller frees it. */

@@ -63,15 +63,18 @@ static void write_findings(struct page *p)
     free(sorted);
 }
 
-/* The names of the pods and jobs that hold each device; NULL where there is none. */
+/* The names of the pods, jobs and processes that hold each device; NULL where there is none. */
 static const char **find_holders(const struct audit *a)
 {
     const char **holders = alloc_zeroed(a->devices.count, sizeof *holders);
     for (const struct workload *w = a->workloads.items; w < a->workloads.items + a->workloads.count;
          w++)
-        for (size_t i = 0; (w->hold == HOLD_POD || w->hold == HOLD_JOB) && i < w->stakes.count; i++)
+        for (size_t i = 0;
+             (w->hold == HOLD_POD || w->hold == HOLD_JOB || hold_is_on_host(w->hold)) &&
+             i < w->stakes.count;
+             i++)
             holders[w->stakes.items[i].device] =
-                holders[w->stakes.items[i].device] ? "several" : w->id;
+                holders[w->stakes.items[i].device] ? "several" : words_title(w);
     return holders;
 }
 

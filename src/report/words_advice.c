@@ -52,6 +52,12 @@ static void add_command(struct buffer *out, const struct audit *a, const struct 
     const struct device *d = &a->devices.items[f->devices.items[0]];
     if (w->hold == HOLD_LEASE)
         return;
+    const char *colon = hold_is_on_host(w->hold) ? strrchr(w->name, ':') : NULL;
+    if (colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789abcdef")]) {
+        buffer_format(out, " To see it: %s %s",
+                      w->hold == HOLD_PROCESS ? "ps -f -p" : "docker inspect", colon + 1);
+        return;
+    }
     if (w->hold == HOLD_POD) {
         char *kind = alloc_string(w->owner_kind ? w->owner_kind : "pod",
                                   w->owner_kind ? strlen(w->owner_kind) : 3);

@@ -10,6 +10,8 @@ enum { MOST_NAMED = 8 };
 
 const char *words_title(const struct workload *w)
 {
+    if (hold_is_on_host(w->hold))
+        return w->terms.unit;
     return w->hold == HOLD_INFERRED ? w->name : w->hold == HOLD_DECLARED ? "the logged job" : w->id;
 }
 
@@ -31,8 +33,8 @@ char *words_whose(const struct workload *w)
 
 char *words_identity(const struct workload *w)
 {
-    static const char *const holds[HOLD_COUNT] = {"unnamed hold", "job",         "pod",
-                                                  "Slurm job",    "reservation", "lease"};
+    static const char *const holds[HOLD_COUNT] = {"unnamed hold", "job",   "pod",     "Slurm job",
+                                                  "reservation",  "lease", "process", "container"};
     struct buffer out = {0};
     buffer_format(&out, "%s on %s GPU%s", w->owner_kind ? w->owner_kind : holds[w->hold],
                   figure_millionths((int64_t)(w->gpus * 100 + 0.5) * 10000).text,

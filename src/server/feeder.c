@@ -89,6 +89,8 @@ int feeders_start(struct service *s, struct setup *setup, struct error *err)
     const struct settings *settings = &setup->settings;
     if (s->options.is_demo)
         return feeder_start_demo(s, setup, err);
+    if (s->options.monitor && feeder_start_local(s, setup, err) < 0)
+        return -1;
     for (size_t i = 0; i < settings->servers.count; i++)
         if (feeder_start_poller(s, setup, &settings->servers.items[i], err) < 0)
             return -1;
@@ -106,7 +108,7 @@ static bool is_same(const char *a, const char *b)
 /* Then its counts go on. */
 static bool is_named(const struct source_news *source, const struct settings *settings)
 {
-    bool found = false;
+    bool found = is_same(source->kind, FEEDER_LOCAL_KIND);
     for (size_t i = 0; i < settings->servers.count; i++)
         found |= is_same(source->name, settings->servers.items[i].access.url) &&
                  is_same(source->cluster, settings->servers.items[i].cluster);

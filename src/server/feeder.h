@@ -35,6 +35,8 @@ int feeder_start_poller(struct service *s, struct setup *setup,
                         const struct prometheus_source *source, struct error *err);
 int feeder_start_scraper(struct service *s, struct setup *setup, const struct scrape_source *source,
                          struct error *err);
+#define FEEDER_LOCAL_KIND "local"
+int feeder_start_local(struct service *s, struct setup *setup, struct error *err);
 int feeder_start_demo(struct service *s, struct setup *setup, struct error *err);
 
 #endif

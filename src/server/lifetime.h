@@ -10,6 +10,7 @@ struct service_options {
     bool is_demo;
     bool is_drill;              /* It starts no thread: the caller feeds and judges its streams. */
     struct world_options fleet; /* A demo's, but for its time. */
+    struct monitor *monitor;    /* Optional, and borrowed: of this machine's own GPUs. */
     /* Optional. Called from any thread once a window is committed. */
     void (*on_commit)(void *context);
     void *context;

@@ -1,5 +1,6 @@
 #include "server/reclaimer.h"
 
+#include "agent/local_actor.h"
 #include "base/log.h"
 #include "ledger/ledger.h"
 #include "reclaim/ladder.h"
@@ -115,11 +116,16 @@ static void renew_setup(struct hand *h)
     h->ladder.settings = &setup->settings;
     if (h->service->demo)
         ARRAY_PUSH(h->ladder.levers, demo_lever(h->service->demo));
+    if (h->service->options.monitor)
+        ARRAY_PUSH(h->ladder.levers,
+                   (struct lever){&local_actor, local_actor_open(h->service->options.monitor),
+                                  .name = alloc_string("local", strlen("local")),
+                                  .is_local = true});
     for (size_t i = 0; i < setup->settings.schedulers.count; i++) {
         const struct scheduler_source *s = &setup->settings.schedulers.items[i];
         const struct actor_ops *ops = s->kind == SCHEDULER_SLURM ? &slurm_actor : &kube_actor;
         ARRAY_PUSH(h->ladder.levers,
-                   (struct lever){ops, ops->open(s), s->kind, s->cluster, name_lever(s)});
+                   (struct lever){ops, ops->open(s), s->kind, s->cluster, name_lever(s), false});
     }
 }
 

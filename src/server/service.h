@@ -20,7 +20,7 @@ void service_wake_notifier(struct service *s);
 
 /* One source's health. The counts are since the start. */
 struct source_health {
-    const char *kind; /* "prometheus", "scrape", "remote-write", "slurm" or "kubernetes". */
+    const char *kind; /* "prometheus", "scrape", "remote-write", "local", or a scheduler. */
     char name[256];
     char cluster[128], tenant[128]; /* Empty for none. The tenant is the one who sends it. */
     bool is_up;

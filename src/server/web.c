@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "net/web_socket.h"
 #include "server/sso.h"
 #include "server/web_exchange.h"
-#include "server/web_socket.h"
 #include "server/web_tls.h"
 
 enum { TOKEN_READERS = 4, ROUTE_READERS = 16, ROUTE_WRITERS = 8, MOST_CONNECTIONS = 20000 };

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "server/web_socket.h"
+#include "net/web_socket.h"
 
 enum {
     USUAL_CONNECTIONS = 512,

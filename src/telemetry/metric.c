@@ -1,5 +1,6 @@
 #include "telemetry/metric.h"
 
+#include "model/agent_names.h"
 #include "model/counter.h"
 #include "model/gauge.h"
 
@@ -72,6 +73,13 @@ static const struct metric smi_metrics[] = {
     {0},
 };
 
+static const char *find_aside(struct text name)
+{
+    return text_is(name, AGENT_PEAK)                           ? ASIDE_PEAK
+           : text_is_any(name, AGENT_HOLDERS "|" AGENT_HOLDER) ? ASIDE_ROLL
+                                                               : NULL;
+}
+
 static const struct {
     const char *prefix, *name;
     const struct metric *metrics;
@@ -87,11 +95,15 @@ bool metric_is_of_gpu(struct text name)
     for (size_t i = 0; i < COUNT_OF(exporters); i++)
         if (text_starts(name, exporters[i].prefix))
             return true;
-    return false;
+    return find_aside(text_trim(text_cut(&name, '{'))) != NULL;
 }
 
 static struct field find_metric(struct text name)
 {
+    const char *aside = find_aside(name);
+    if (aside)
+        return (struct field){FIELD_SIGNAL, SIGNAL_GRAPHICS, 1,
+                              strcmp(aside, ASIDE_PEAK) == 0 ? PERCENT : 1, SHARE_KNOWN};
     if (text_is(name, "nvidia_smi_gpu_info"))
         return (struct field){.kind = FIELD_LABEL, .id = LABEL_MODEL};
     for (size_t i = 0; i < COUNT_OF(exporters); i++) {
@@ -110,7 +122,7 @@ static struct field find_metric(struct text name)
 struct field metric_field(struct text name)
 {
     /* As a column's name, this one is anybody's, and its scale is not known. */
-    return text_is(name, "gpu_usage") ? (struct field){0} : find_metric(name);
+    return text_is(name, "gpu_usage") || find_aside(name) ? (struct field){0} : find_metric(name);
 }
 
 const char *metric_exporter(struct text name)
@@ -118,7 +130,7 @@ const char *metric_exporter(struct text name)
     for (size_t i = 0; i < COUNT_OF(exporters); i++)
         if (text_starts(name, exporters[i].prefix) && find_metric(name).kind)
             return exporters[i].name;
-    return NULL;
+    return find_aside(name) ? "gpureap's agent" : NULL;
 }
 
 bool metric_is_noted(const struct settings *settings, struct text name)
@@ -240,6 +252,11 @@ static const struct {
     {LABEL_MODEL, "name|card_model"},
     {LABEL_HOST, "node|kubernetes_node|nodename|host"},
     {LABEL_REPLICA, "replica|prometheus_replica|__replica__"},
+    {LABEL_DISPLAY, "display_active"},
+    {LABEL_HOLDER, AGENT_LABEL_NAME},
+    {LABEL_HOLDER_KIND, AGENT_LABEL_KIND},
+    {LABEL_HOLDER_ID, AGENT_LABEL_ID},
+    {LABEL_HOLDER_STARTED, AGENT_LABEL_STARTED},
     {EXTRA_NAME, "__name__"},
     {EXTRA_TARGET, "instance"},
     {EXTRA_CONTAINER, "container"},
@@ -321,7 +338,7 @@ void metric_disown_exporter(struct labels *labels)
 {
     struct text pod = labels->of[LABEL_POD];
     if (text_has(pod, "dcgm-exporter") || text_has(pod, "gpu-exporter") ||
-        text_has(pod, "metrics-exporter"))
+        text_has(pod, "metrics-exporter") || text_has(pod, "gpureap-agent"))
         forget_pod(labels);
 }
 
@@ -345,10 +362,14 @@ static void resolve_partition(struct metric_series *s, const struct text found[E
 static void settle_series(struct text name, const struct text found[EXTRA_END],
                           struct metric_series *out)
 {
-    out->field = find_metric(name.length ? name : found[EXTRA_NAME]);
+    name = name.length ? name : found[EXTRA_NAME];
+    out->field = find_metric(name);
 
     struct labels *labels = &out->labels;
     memcpy(labels->of, found, sizeof labels->of);
+    labels->of[LABEL_ASIDE] = text_of(find_aside(name));
+    for (enum label i = LABEL_HOLDER; i < LABEL_ASIDE && !text_is(name, AGENT_HOLDER); i++)
+        labels->of[i] = (struct text){0};
     if (!found[LABEL_HOST].length)
         labels->of[LABEL_HOST] = metric_without_port(found[EXTRA_TARGET]);
     else

@@ -1,5 +1,6 @@
 #include "telemetry/survey.h"
 
+#include "model/agent_names.h"
 #include "model/counter.h"
 #include "model/gauge.h"
 
@@ -156,6 +157,8 @@ static void select_progress(struct survey *s, const string_list *names,
                        "It has no metric named %s, which the configuration lists under "
                        "\"training_metrics\".",
                        settings->gauges.items[i].metric);
+    if (map_get(&s->names, text_of(AGENT_LIVELY)))
+        string_list_format(&gauges.names, AGENT_LIVELY);
     transfers.is_of_gpu_pods = true;
     ARRAY_PUSH(s->selections, gauges);
     ARRAY_PUSH(s->selections, transfers);

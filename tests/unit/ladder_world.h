@@ -497,7 +497,7 @@ static void site_open(struct site *s, uint64_t seed, const struct guard *list)
                             .guards = list,
                             .world = {s, tell_time, tell_monotonic, take_glimpse, is_good}};
         ARRAY_PUSH(s->ladders[i].levers,
-                   (struct lever){&site_actor, s, SCHEDULER_SLURM, NULL, "slurm"});
+                   (struct lever){&site_actor, s, SCHEDULER_SLURM, NULL, "slurm", false});
     }
 }
 

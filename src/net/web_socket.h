@@ -1,6 +1,6 @@
 /* web_socket.h - the listening socket, and the addresses of its clients. */
-#ifndef GPUREAP_SERVER_WEB_SOCKET_H
-#define GPUREAP_SERVER_WEB_SOCKET_H
+#ifndef GPUREAP_NET_WEB_SOCKET_H
+#define GPUREAP_NET_WEB_SOCKET_H
 
 #include <netinet/in.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "server/web_socket.h"
+#include "net/web_socket.h"
 
 #include <errno.h>
 #include <netdb.h>
