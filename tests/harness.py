@@ -14,11 +14,11 @@ BINARY = os.environ.get("GPUREAP", str(ROOT / "build" / "gpureap"))
 lengthy = unittest.skipIf(os.environ.get("GPUREAP_SKIP_LENGTHY"), "it is lengthy")
 
 
-def run(*args, stdin=b"", cwd=None, env=None):
+def run(*args, stdin=b"", cwd=None, env=None, statuses=(0, 1, 2)):
     done = subprocess.run([BINARY, *map(str, args)], input=stdin, cwd=cwd, capture_output=True,
                           env={**os.environ, **(env or {})}, timeout=300)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-    crashed = done.returncode not in (0, 1, 2) or "Sanitizer" in done.stderr
+    crashed = done.returncode not in statuses or "Sanitizer" in done.stderr
     assert not crashed and "runtime error" not in done.stderr, done.stderr
     return done
 

@@ -270,7 +270,14 @@ class OnMachine(Case):
         self.addCleanup(agent.close)
         return agent.start(**options)
 
-    def terminal(self):
-        terminal = Terminal(self.machine)
+    def another_machine(self, host):
+        other = Machine(self.folder / host, 1)
+        self.addCleanup(other.close)
+        other.env["NODE_NAME"] = host
+        other.set(0, uuid=f"GPU-{host}")
+        return other
+
+    def terminal(self, machine=None):
+        terminal = Terminal(machine or self.machine)
         self.addCleanup(terminal.close)
         return terminal

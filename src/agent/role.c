@@ -22,7 +22,7 @@ static const struct {
                       "Hyprland|cinnamon|xfwm4|gdm*|sddm*|lightdm|firefox*|chrome|chromium*|slack|"
                       "nautilus|kitty|alacritty|wezterm*|konsole|nxnode*|dcvagent"},
     {PROCESS_KEEPER, "systemd|init|login|getty|agetty|cron|crond|atd|sshd*|dropbear|mosh-server|"
-                     "tailscaled|tmux*|screen|zellij|dtach|abduco|ttyd|jupyter|jupyterhub*|"
+                     "tailscaled|tmux*|screen|SCREEN|zellij|dtach|abduco|ttyd|jupyter|jupyterhub*|"
                      "jupyter-lab*|jupyterlab|jupyter-notebook|jupyter-nbclassic|jupyter-server|"
                      "jupyter_server|notebook|sudospawner*|batchspawner*|code|code-server|"
                      "code-tunnel|code-insiders|cursor|openvscode-server|zed|zed-remote-server*|"

@@ -3,6 +3,7 @@
 
 #include "agent/endpoint.h"
 #include "agent/pusher.h"
+#include "base/number.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/signals.h"
@@ -21,13 +22,18 @@ static const char usage[] =
 
 struct agent {
     const char *listen;
-    int64_t interval_ms, buffer_mib;
+    int64_t interval_ms;
     struct push_options push;
 };
 
 static int parse_buffer(const char *text, void *into, struct error *err)
 {
-    return value_whole_between(text, 1, MOST_BUFFER_MIB, into, err);
+    struct number n;
+    double mib = number_parse(text_of(text), &n) ? number_value(n) : 0;
+    if (mib < 0.01 || mib > MOST_BUFFER_MIB)
+        return error_set(err, "expected MiB from 0.01 to %d, not \"%.80s\"", MOST_BUFFER_MIB, text);
+    *(int64_t *)into = (int64_t)(mib * (1 << 20));
+    return 0;
 }
 
 #define AT(member) offsetof(struct agent, member)
@@ -41,7 +47,7 @@ static const struct flag flags[] = {
      "holds an ingest token; by default it is in " TOKEN_VARIABLE},
     {"--ca-file", "FILE", value_copy, AT(push.access.ca_file), "trust these certificates, in PEM"},
     {"--cluster", "NAME", options_text, AT(push.cluster), "the cluster to push into"},
-    {"--buffer", "MIB", parse_buffer, AT(buffer_mib),
+    {"--buffer", "MIB", parse_buffer, AT(push.buffer_bytes),
      "for reports while the service is away (default 4)"},
     {0},
 };
@@ -52,7 +58,7 @@ static int settle(struct agent *a, struct error *err)
     char cluster[LIMIT_GRANT_NAME_BYTES + 1];
     if (!access->url) {
         a->listen = a->listen ? a->listen : ENDPOINT_USUAL_ADDRESS;
-        return access->token_file || access->ca_file || a->push.cluster || a->buffer_mib
+        return access->token_file || access->ca_file || a->push.cluster || a->push.buffer_bytes
                    ? error_set(err,
                                "--token-file, --ca-file, --cluster and --buffer are for --push")
                    : 0;
@@ -64,7 +70,7 @@ static int settle(struct agent *a, struct error *err)
         return error_prefix(err, "--cluster");
     access->token_env = alloc_string(TOKEN_VARIABLE, strlen(TOKEN_VARIABLE));
     access->timeout_ms = 10 * SECOND_MS;
-    a->push.buffer_bytes = (a->buffer_mib ? a->buffer_mib : USUAL_BUFFER_MIB) << 20;
+    a->push.buffer_bytes = a->push.buffer_bytes ? a->push.buffer_bytes : USUAL_BUFFER_MIB << 20;
     return 0;
 }
 

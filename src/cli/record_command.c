@@ -22,14 +22,34 @@ struct running {
     struct receipt receipt;
 };
 
-static void tally_device(struct receipt *r, const struct device_state *d, int64_t bytes, double ms)
+static struct vitals vitals_of(const double *of)
+{
+    const double known[] = {
+        [VITAL_UTIL] = isnan(of[READING_UTIL]) ? of[READING_GRAPHICS] : of[READING_UTIL],
+        [VITAL_SM] = of[READING_SM],
+        [VITAL_OCCUPANCY] = of[READING_OCCUPANCY],
+        [VITAL_TENSOR] = of[READING_TENSOR],
+        [VITAL_DRAM] = of[READING_DRAM],
+        [VITAL_MEMORY_BUSY] = of[READING_MEMORY_BUSY],
+        [VITAL_WATTS] = of[READING_WATTS],
+        [VITAL_MHZ] = of[READING_SM_MHZ],
+        [VITAL_LINK_MB] = fmax(of[READING_NVLINK_TX], of[READING_PCIE_TX]) / 1e6,
+        [VITAL_MEMORY_MIB] = of[READING_USED_MIB],
+        [VITAL_POWER_SHARE] = 100 * of[READING_WATTS] / of[READING_LIMIT_WATTS]};
+    struct vitals v = vitals_unknown();
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        v.of[i] = isfinite(known[i]) ? (float)known[i] : v.of[i];
+    return v;
+}
+
+static void tally_device(struct receipt *r, const struct device_state *d, int64_t bytes, int32_t ms)
 {
     const double *of = d->look.readings.of;
-    double util = isnan(of[READING_UTIL]) ? of[READING_GRAPHICS] : of[READING_UTIL];
-    r->util_area += isnan(util) ? 0 : util * ms;
-    r->util_weight += isnan(util) ? 0 : ms;
-    r->watt_area += isnan(of[READING_WATTS]) ? 0 : of[READING_WATTS] * ms;
-    r->watt_weight += isnan(of[READING_WATTS]) ? 0 : ms;
+    struct vitals v = vitals_of(of);
+    if (vitals_have(&v, VITAL_UTIL))
+        moments_add(&r->held, &v, ms);
+    if (v.of[VITAL_UTIL] > 1)
+        moments_add(&r->at_work, &v, ms);
     r->most_mib = fmax(r->most_mib, bytes < 0 ? of[READING_USED_MIB] : (double)(bytes >> 20));
     r->total_mib = fmax(r->total_mib, of[READING_TOTAL_MIB]);
 }
@@ -44,7 +64,7 @@ static void tally(struct running *r, const struct snapshot *s, int64_t window_ms
         r->holder = s->roll.holders.items[seat->holder];
         for (size_t k = 0; k < s->devices.count; k++)
             if (census_seat_is_on(seat, &s->devices.items[k].look.name))
-                tally_device(&r->receipt, &s->devices.items[k], seat->bytes, (double)window_ms);
+                tally_device(&r->receipt, &s->devices.items[k], seat->bytes, (int32_t)window_ms);
     }
 }
 

@@ -260,13 +260,20 @@ static const double *recall_sums(struct ladder *l, struct map *memory, struct te
     return sums;
 }
 
+/* A server has no history when it is first watched, so all that is idle on it seems to have gone
+ * idle at that moment. */
+#define WAS_FOUND_IDLE                                                                             \
+    "(hold IN ('process', 'container') AND idle_since_ms <= since_ms AND "                         \
+    "coalesce(started_ms, since_ms) < $2)"
+
 void inquiry_for_warning(struct ladder *l, struct climb *c, struct dossier *d)
 {
     int64_t near_ms = dossier_together_ms(l->settings), key[] = {c->stream, d->since_ms};
     const double *fellows =
         recall_sums(l, &l->fellows, (struct text){(const char *)key, sizeof key},
                     "SELECT count(*), sum(gpus) FROM workloads WHERE stream = $1 AND live = 1 AND "
-                    "idle_since_ms BETWEEN $2 AND $3 AND verdict IN ('quiet', 'suspect', 'zombie')",
+                    "idle_since_ms BETWEEN $2 AND $3 AND verdict IN ('quiet', 'suspect', 'zombie') "
+                    "AND NOT " WAS_FOUND_IDLE,
                     DB_VALUES(db_integer(c->stream), db_integer(d->since_ms - near_ms),
                               db_integer(d->since_ms + near_ms)));
     const double *held =

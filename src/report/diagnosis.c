@@ -76,8 +76,9 @@ static void check_holders(check_list *checks, const struct audit *a, const struc
                    named == 1 ? " is" : "s are", links ? " " : "", links ? links : "");
     else
         checks_add(checks, CHECK_LACKING, "Holders", POD_LABELS_REMEDY "\n" JOB_LABELS_REMEDY,
-                   "Nothing names who holds the GPUs. Add --slurm, --kubernetes or --leases, and "
-                   "have the exporter label them:");
+                   "Nothing names who holds the GPUs. Run \"gpureap agent\" on their hosts; or add "
+                   "--slurm, "
+                   "--kubernetes or --leases, and have the exporter label them:");
     if (c->unsure[HOLD_JOB])
         checks_add(
             checks, CHECK_LACKING, "Holders", JOB_LABELS_REMEDY,

@@ -18,13 +18,13 @@ static void put_line(struct page *p, const char *label, struct buffer *text)
 
 static void write_use(struct page *p, const struct receipt *r, struct buffer *text)
 {
-    struct vitals work = moments_means(&r->workload->work);
-    if (r->util_weight > 0)
-        buffer_format(text, "%.0f%% mean utilisation", r->util_area / r->util_weight);
+    struct vitals held = moments_means(&r->held), work = moments_means(&r->at_work);
+    if (moments_ms(&r->held))
+        buffer_format(text, "%.0f%% mean utilisation", (double)held.of[VITAL_UTIL]);
     else
         buffer_add_string(text, "not known: its GPUs report no utilisation");
     put_line(p, "Efficiency", text);
-    for (enum vital i = 0; moments_ms(&r->workload->work) && i <= VITAL_DRAM; i++)
+    for (enum vital i = 0; moments_ms(&r->at_work) && i <= VITAL_DRAM; i++)
         if (vitals_have(&work, i))
             buffer_format(text, "%s%s %.0f%%", text->length ? ", " : "", vital_infos[i].name,
                           (double)work.of[i]);
@@ -57,21 +57,27 @@ static void write_time(struct page *p, const struct receipt *r, struct buffer *t
         put_line(p, "GPU time", text);
     char *priced = summary_cost(p->audit, &cost);
     buffer_add_string(text, priced);
-    if (r->watt_weight > 0)
+    if (r->held.ms[VITAL_WATTS] > 0)
         buffer_format(text, "; %s kWh, at %.0f W a GPU",
-                      figure_rounded(kwh_of((int64_t)r->watt_area)).text,
-                      r->watt_area / r->watt_weight);
+                      figure_rounded(kwh_of((int64_t)r->held.watt_area)).text,
+                      r->held.watt_area / r->held.ms[VITAL_WATTS]);
     put_line(p, "Cost", text);
     free(priced);
 }
 
 /* A run may be too short for a finding, and still show what holds it back. */
-static void advise_work(struct page *p, const struct workload *w, struct buffer *text)
+static void advise_work(struct page *p, const struct receipt *r, struct buffer *text)
 {
+    const struct workload *w = r->workload;
     size_t device = w->stakes.items[0].device;
-    struct finding f = {.symptoms.means = moments_means(&w->work), .devices = {&device, 1, 1}};
-    if (moments_ms(&w->work) < LEAST_WORK_MS)
+    struct finding f = {.symptoms.means = moments_means(&r->at_work), .devices = {&device, 1, 1}};
+    if (moments_ms(&r->at_work) < LEAST_WORK_MS)
         return;
+    const struct peak *peak = p->audit->devices.items[device].peak;
+    float *of = f.symptoms.means.of;
+    of[VITAL_GPUS] = (float)w->stakes.count;
+    of[VITAL_CLOCK_SHARE] =
+        peak && of[VITAL_MHZ] >= 0 ? 100 * of[VITAL_MHZ] / (float)peak->mhz : -1;
     f.cause = starve_check(
         &f.symptoms.means,
         w->class == CLASS_DEV || w->class == CLASS_SERVING ? CLASS_UNCLASSIFIED : w->class, 1);
@@ -96,9 +102,9 @@ static void write_advice(struct page *p, const struct receipt *r, struct buffer 
         put_line(p, "Advice", text);
     }
     if (!w->verdict_ms[VERDICT_STARVED])
-        advise_work(p, w, text);
+        advise_work(p, r, text);
     if (p->out.length == before && !w->finding_count) {
-        buffer_add_string(text, moments_ms(&w->work) < LEAST_WORK_MS
+        buffer_add_string(text, moments_ms(&r->at_work) < LEAST_WORK_MS
                                     ? "None: too little work was seen to judge."
                                     : "None: nothing in these signals holds it back.");
         put_line(p, "Advice", text);

@@ -9,9 +9,8 @@ struct receipt {
     int64_t ran_ms;
     const struct workload *workload; /* Of the page's audit; NULL if it was never on a GPU. */
     bool is_guessed;                 /* That the GPU processes were its own. */
-    /* Over all the time that it held GPUs. A weight is device-milliseconds with that reading. */
-    double util_area, util_weight, watt_area, watt_weight;
-    double most_mib, total_mib; /* On any one device; NaN if not known. */
+    struct moments held, at_work;    /* Of each of its devices, in turn. */
+    double most_mib, total_mib;      /* On any one device; NaN if not known. */
 };
 
 void receipt_write(struct page *p, const struct receipt *r);

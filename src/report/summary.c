@@ -189,6 +189,14 @@ static void tell_no_waste(const struct audit *a, string_list *out)
             duration_phrase(threshold_ms).text);
 }
 
+static bool names_processes(const struct audit *a)
+{
+    for (size_t i = 0; i < a->workloads.count; i++)
+        if (hold_is_on_host(a->workloads.items[i].hold))
+            return true;
+    return false;
+}
+
 string_list summary_headline(const struct audit *a)
 {
     static const enum verdict beside[] = {VERDICT_SUSPECT, VERDICT_STARVED};
@@ -216,7 +224,8 @@ string_list summary_headline(const struct audit *a)
     else
         tell_schedulers(a, &out);
     if (a->verdict_ms[VERDICT_FREE] && !a->settings->held &&
-        isnan(summary_share_linked(a, false)) && a->gpus <= 8 && audit_span_ms(a) < 7 * DAY_MS)
+        isnan(summary_share_linked(a, false)) && a->gpus <= 8 && audit_span_ms(a) < 7 * DAY_MS &&
+        !names_processes(a))
         string_list_format(&out,
                            "Empty GPUs count as free. If this is one job's own log, add --held.");
     return out;
