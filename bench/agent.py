@@ -1,6 +1,6 @@
 """The agent's cost on the double of NVML with 8 GPUs, each with a trainer and its four data loaders, on
-a machine with 1,000 other processes. The peer is Prometheus's node exporter, which such a machine has too,
-scraped at the same pace in the same run."""
+a machine with 1,000 other processes. The peer is Prometheus's node exporter, which such a machine
+has too, scraped at the same pace in the same run."""
 
 import os
 import socket
@@ -20,7 +20,8 @@ MOST_CORE_PCT, MOST_MB = 0.5, 8
 
 
 def cpu_s(pid):
-    return sum(int((task / "schedstat").read_text().split()[0]) for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
+    return sum(int((task / "schedstat").read_text().split()[0])
+               for task in Path(f"/proc/{pid}/task").iterdir()) / 1e9
 
 
 def anonymous_mb(pid):
@@ -65,7 +66,8 @@ def run(folder, seconds, children):
             try:
                 pushing.start(listen=())
                 assert len(scraped.page().holders()) == GPUS
-                figures = measure([scraped.process.pid, pushing.process.pid, peer.pid], [scraped.url, peer_url], seconds)
+                figures = measure([scraped.process.pid, pushing.process.pid, peer.pid],
+                                  [scraped.url, peer_url], seconds)
                 assert service.items("sources")[0]["samples"] > seconds * GPUS
                 return figures
             finally:

@@ -52,6 +52,7 @@ if [ -e "$NVML_DOUBLE/fail-$2" ]; then
     echo "Could not $2 on process ID $4: \\"operation not supported\\"" >&2
     exit 1
 fi
+[ ! -e "$NVML_DOUBLE/slow-$2" ] || sleep 3
 case $2:$(cat "$NVML_DOUBLE/state-$4" 2>/dev/null || echo running) in
 lock:running | restore:checkpointed) echo locked ;;
 checkpoint:locked) echo checkpointed ;;
@@ -149,11 +150,13 @@ class Machine:
 
     def set(self, scope, keys=(), **more):
         """None takes a key away."""
-        (self.driver if scope == "driver" else self.gpus.setdefault(str(scope), {})).update(keys, **more)
+        (self.driver if scope == "driver"
+         else self.gpus.setdefault(str(scope), {})).update(keys, **more)
         self.play()
 
     def start(self, *line, **options):
-        return Puppet(self, line, **options)
+        """From a login shell."""
+        return (self.puppets[0] if self.puppets else Puppet(self, ["-bash"])).start(*line, **options)
 
     def seat(self, scope, puppet, mib=20000, kind="compute"):
         self.set(scope, {kind: [*self.gpus[str(scope)].get(kind, []), f"{puppet.pid} {mib}"]})

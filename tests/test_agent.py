@@ -98,10 +98,12 @@ class Nvidia(OnMachine):
     def test_slices_have_their_own_readings_and_holders(self):
         m = self.build(1)
         agent = self.agent()
-        slices = {"0/0": (1, "3g.40gb", BUSY), "0/1": (9, "1c.2g.20gb", IDLE), "0/2": (9, "1c.2g.20gb", IDLE)}
+        slices = {"0/0": (1, "3g.40gb", BUSY), "0/1": (9, "1c.2g.20gb", IDLE),
+                  "0/2": (9, "1c.2g.20gb", IDLE)}
         for scope, (instance, profile, load) in slices.items():
             m.set(scope, load, instance=instance, name=f"{H100['name']} MIG {profile}", total=20000)
-        names = [f"{name}:{m.seat(scope, m.start(name), 9000).pid}" for scope, name in zip(slices, "abc")]
+        names = [f"{name}:{m.seat(scope, m.start(name), 9000).pid}"
+                 for scope, name in zip(slices, "abc")]
         m.set(0, mig=1, util=None, DeviceGetComputeRunningProcesses_v3=4)
         page = agent.until(lambda p: len(p.holders()) == 3 and p.find("PROF_SM_ACTIVE", GPU_I_ID=9))
         self.assertEqual([(own.get("GPU_I_ID"), own.get("GPU_I_PROFILE"), value)
@@ -142,7 +144,8 @@ class Faults(OnMachine):
         m.set(2, {"*": 15})
         agent = self.agent()
         m.set(0, {"*": 15}, xid=[79])
-        page = agent.until(lambda p: p.value("DEV_XID_ERRORS", gpu=0) == 79 and not p.value("device_up", gpu=0))
+        page = agent.until(lambda p: p.value("DEV_XID_ERRORS", gpu=0) == 79
+                           and not p.value("device_up", gpu=0))
         self.assertEqual((health(page), page.value("agent_troubles")), (["lost", "well", "lost"], 2))
 
     def test_a_hung_call_holds_up_neither_the_others_nor_the_end(self):
@@ -167,7 +170,8 @@ class Faults(OnMachine):
         agent.wait_for_log("NVIDIA: the library and the loaded driver differ")
         m.gpus["0"], m.gpus["1"] = m.gpus["1"], m.gpus["0"]
         m.set("driver", {"*": None}, version="580.65.06")
-        page = agent.until(lambda p: len(p.find("DEV_GPU_UTIL", DCGM_FI_DRIVER_VERSION="580.65.06")) == 2)
+        page = agent.until(lambda p: len(p.find("DEV_GPU_UTIL",
+                                                DCGM_FI_DRIVER_VERSION="580.65.06")) == 2)
         self.assertEqual(health(page), ["well"] * 3)
         self.assertEqual(page.find("DEV_GPU_UTIL", minor_number=1)[0][0]["gpu"], "0")
 
@@ -196,7 +200,8 @@ class Amd(OnMachine):
     def test_cards_and_their_processes_come_from_sysfs(self):
         m = self.build(0)
         m.add_amd("0000:0c:00.0", 2, **MI300X)
-        plain = m.add_amd("0001:0c:00.0", 3, gpu_busy_percent=0, mem_info_vram_used=1 << 20, device="0x740f",
+        plain = m.add_amd("0001:0c:00.0", 3, gpu_busy_percent=0, mem_info_vram_used=1 << 20,
+                          device="0x740f",
                           power1_average=41000000, mem_busy_percent="N/A")
         train = m.start("python", "train.py")
         m.write(f"sys/class/kfd/kfd/proc/{train.pid}/vram_1002", f"{49 << 30}\n")

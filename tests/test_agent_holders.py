@@ -52,21 +52,52 @@ class Workloads(OnMachine):
         self.assertEqual(len(page.find("DEV_POWER_USAGE")), 8)
         self.assertNotIn("secret", page.text)
 
+    def test_windows_are_the_desktops_unless_their_program_computes_too(self):
+        m = self.build(4)
+        m.set(0, display=1)
+        window, render = m.start("some-terminal"), m.start("python", "render.py")
+        m.seat(0, m.seat(0, window, 40), 40, "graphics")
+        m.seat(1, m.seat(2, render), 6, "graphics")
+        headless = m.seat(3, m.start("python", "sim.py"), 3000, "graphics")
+        page = self.agent().page()
+        self.assertEqual([(own["holder_kind"], own["holder"])
+                          for own, _ in page.find("device_holder_info")],
+                         [("system", f"some-terminal:{window.pid}"),
+                          ("process", f"render.py:{render.pid}"),
+                          ("process", f"render.py:{render.pid}"),
+                          ("process", f"sim.py:{headless.pid}")])
+
+    def test_a_process_that_cannot_be_read_holds_up_neither_the_start_nor_the_end(self):
+        m = self.build(1)
+        stuck = m.seat(0, m.start("python", "stuck.py"))
+        m.disguise({})
+        (m.root / f"proc/{stuck.pid}/cmdline").unlink()
+        os.mkfifo(m.root / f"proc/{stuck.pid}/cmdline")
+        page = self.agent().page()
+        self.assertEqual([page.value(name)
+                          for name in ("DEV_FB_USED", "device_holders", "agent_troubles")],
+                         [20000, None, 1])
+
     def test_cgroups_and_ancestors_name_jobs_pods_and_containers(self):
-        m = self.build(7)
+        m = self.build(8)
         v1, v2, named, unnamed = (m.seat(gpu, m.start("python", "job.py")) for gpu in (0, 0, 1, 2))
-        m.seat(3, m.start("slurmstepd: [9.batch]").start("bash", "slurm_script").start("python", "job.py"))
-        inits = [m.start("sh", "entry.sh") for _ in range(3)]
+        m.seat(3, m.start("slurmstepd: [9.batch]").start("bash", "slurm_script").start("python",
+                                                                                       "job.py"))
+        inits = [m.start("sh", "entry.sh") for _ in range(4)]
         served, typed, beside_sshd = (m.seat(4, inits[0].start("python", "/usr/bin/vllm", "serve")),
                                       m.seat(5, inits[1].start(*KERNEL)),
                                       m.seat(6, inits[2].start("python", "own.py")))
+        visited, visitor = m.seat(7, inits[3].start("python", "own.py")), m.start("bash")
         groups = {v1: "4:devices:/slurm/uid_1/job_7/step_0\n0::/\n",
                   v2: "0::/system.slice/slurmstepd.scope/job_8/step_0/user/task_0\n",
                   named: f"0::/kubepods/burstable/pod{POD}/{CONTAINER}\n",
                   unnamed: f"4:memory:/kubepods/pod{POD.replace('7', '8')}/{CONTAINER}\n"}
-        families = [(inits[0], served), (inits[1], typed), (inits[2], beside_sshd, inits[2].start("sshd"))]
+        families = [(inits[0], served), (inits[1], typed),
+                    (inits[2], beside_sshd, inits[2].start("sshd")),
+                    (inits[3], visited, visitor)]
         for i, family in enumerate(families):
             groups |= dict.fromkeys(family, f"0::/system.slice/docker-{CONTAINER[:-1]}{i}.scope\n")
+        groups[typed] = groups[inits[1]] = f"0::/user@65534.service/libpod-{CONTAINER[:-1]}1.scope\n"
         disguises = {puppet: {"cgroup": text} for puppet, text in groups.items()}
         for init in inits:
             disguises[init]["status"] = f"Uid:\t{os.getuid()}\nNSpid:\t{init.pid}\t1\n"
@@ -79,11 +110,14 @@ class Workloads(OnMachine):
         self.assertEqual([own["hpc_job"] for own, _ in page.find("DEV_GPU_UTIL", hpc_user=USER)],
                          ["7", "8", "9"])
         self.assertEqual(page.value("DEV_GPU_UTIL", gpu=1, namespace="vision", pod="chat-0"), 0)
-        self.assertEqual(page.value("device_holder_info", gpu=4, holder_kind="container"), 1)
+        self.assertEqual(page.value("device_holder_info", gpu=4, holder_kind="container", user=None), 1)
+        self.assertEqual(page.value("device_holder_info", gpu=5, user=pwd.getpwuid(65534).pw_name), 1)
+        self.assertEqual(page.holders(gpu=7, user=None), [f"own.py:{visited.pid}"])
 
     def test_a_pid_of_another_namespace_is_nobodys(self):
         m = self.build(3)
-        real, namesake = m.seat(0, m.start("python", "real.py")), m.seat(1, m.start("python", "other.py"))
+        real, namesake = m.seat(0, m.start("python", "real.py")), m.seat(1, m.start("python",
+                                                                                    "other.py"))
         m.set(2, compute=["4194303 900 ghost"])
         m.disguise({namesake: {"maps": "1000-2000 r--p 0 0:0 1 /usr/lib/libc.so.6\n"}}, is_host=False)
         page = self.agent().page()
@@ -110,7 +144,8 @@ class Workloads(OnMachine):
         self.folder.chmod(0o755)
         binary = shutil.copy(BINARY, self.folder)
         shutil.copy(Path(m.env["LD_LIBRARY_PATH"]) / "libnvidia-ml.so.1", self.folder)
-        page = self.agent(env={"LD_LIBRARY_PATH": str(self.folder)}, executable=binary, user=65534).page()
+        page = self.agent(env={"LD_LIBRARY_PATH": str(self.folder)}, executable=binary,
+                          user=65534).page()
         self.assertEqual(page.value("DEV_FB_USED", gpu=0), 20000)
         if os.stat("/proc/self/ns/pid").st_ino == 0xEFFFFFFC:
             self.assertEqual(page.holders(user="root"), [f"train.py:{train.pid}"])
@@ -122,7 +157,8 @@ class Life(OnMachine):
     def test_a_workers_cpu_time_and_io_and_typing_are_signs_of_life(self):
         m = self.build(4)
         terminal = self.terminal()
-        holders = [m.seat(gpu, m.start("python", f"{gpu}.py", start_new_session=True)) for gpu in range(4)]
+        holders = [m.seat(gpu, m.start("python", f"{gpu}.py", start_new_session=True))
+                   for gpu in range(4)]
         workers = [holder.start("python", "worker.py") for holder in holders[:2]]
         holders[2].do(f"tty = os.open({terminal.name!r}, os.O_RDWR)")
         os.utime(terminal.name, (time.time() - 600,) * 2)

@@ -57,9 +57,9 @@ class Verdicts(Case):
         self.assertEqual([w["verdict"] for w in self.report["workloads"]], ["working", "suspect"])
         self.assertAlmostEqual(self.report["totals"]["gpu_hours"]["free"], 1, delta=0.02)
 
-    def test_xorg_is_no_workload(self):
+    def test_xorg_is_no_workload_and_hard_work_under_it_has_no_name(self):
         found = self.judge(8, lambda at: gpu(at, 0, [holder("Xorg:9", kind="system")], mib=900, util=3)
-                           + gpu(at, 1, mib=900))
+                           + gpu(at, 1, [holder("Xorg:9", kind="system")], mib=900, util=96))
         self.assertEqual([(name, w["hold"]) for name, w in found.items()], [("lab1 GPU 1", "inferred")])
         self.assertAlmostEqual(self.report["totals"]["gpu_hours"]["free"], 8, delta=0.02)
 

@@ -24,8 +24,8 @@ class Double:
 
     def ask(self, *_):
         gpu = self.machine.gpus["0"]
-        return [str(value) for value in (gpu["util"], 1500, gpu["total"], gpu.get("smi_watts", gpu["watts"]),
-                                         "[N/A]", gpu["sm_mhz"])]
+        watts = gpu.get("smi_watts", gpu["watts"])
+        return list(map(str, (gpu["util"], 1500, gpu["total"], watts, "[N/A]", gpu["sm_mhz"])))
 
 
 class Check(OnMachine):
@@ -36,7 +36,8 @@ class Check(OnMachine):
             return [failure.split(": ")[:2] for failure in check(gpu, self.folder)]
 
     def test_it_fails_just_what_is_wrong(self):
-        self.assertEqual(self.failures(starved={**LOADS["starved"], "smi_watts": 400}), [["starved", "power.draw"]])
+        self.assertEqual(self.failures(starved={**LOADS["starved"], "smi_watts": 400}),
+                         [["starved", "power.draw"]])
 
     def test_it_fails_a_wrong_verdict(self):
         self.assertEqual(self.failures(spinning=IDLE), [["spinning", "verdict"]])

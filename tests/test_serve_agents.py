@@ -29,11 +29,13 @@ class Agents(OnMachine, Reclaiming):
         wait_until(lambda: service.items("findings", verdict="zombie"), "the verdict")
 
         def rows(*flags):
-            done = run("top", "--json", "--server", service.url, *flags, env={"GPUREAP_TOKEN": service.admin})
+            done = run("top", "--json", "--server", service.url, *flags,
+                       env={"GPUREAP_TOKEN": service.admin})
             return json.loads(done.stdout)["rows"]
         view = wait_until(lambda: len(found := rows()) == 3 and found)
         self.assertEqual([(r["host"], r["verdict"], r["cause"]) for r in view],
-                         [("lab1", "zombie", "idle"), ("lab1", "working", None), ("lab2", "free", None)])
+                         [("lab1", "zombie", "idle"), ("lab1", "working", None),
+                          ("lab2", "free", None)])
         self.assertEqual(view[0]["holder"], f"idle.py:{idle.pid}")
         self.assertTrue(view[0]["since"] and view[0]["waste"] > 0 and view[1]["cost"] > 0, view)
         self.assertEqual(len(rows("--host", "lab2")), 1)
@@ -58,7 +60,8 @@ class Agents(OnMachine, Reclaiming):
         m.play()
         service = self.serve(LIVE)
         good, token = service.token("ingest"), self.write("token", "wrong")
-        agent = self.agent("--push", service.url + "/api/v1/write", "--token-file", token, "--buffer=0.05",
+        agent = self.agent("--push", service.url + "/api/v1/write", "--token-file", token,
+                           "--buffer=0.05",
                            "--cluster", "lab", listen=())
         agent.wait_for_log("401.*reports wait in the buffer")
         agent.wait_for_log("the oldest reports are dropped")

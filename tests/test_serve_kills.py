@@ -1,137 +1,101 @@
-"""kill -9, again and again, while a sender writes. GPUREAP_KILLS says how often."""
+"""Ending real processes with the policy's signal, and all that keeps that from happening."""
 
-import fcntl
-import http.client
 import os
-import random
-import re
-import subprocess
+import signal
 import threading
 import time
 import unittest
-from collections import Counter
-from contextlib import contextmanager, suppress
-from signal import SIGCONT, SIGKILL, SIGSTOP
+from pathlib import Path
 
-from fleets import QUICK, Served, batches, simulated
-from remote_write import encode
-from serving import PATIENCE_S, wait_until
-
-KILLS = int(os.environ.get("GPUREAP_KILLS", 350))
-MOMENTS = "append", "commit", "discard", "replay", "start", "any", "rest_of_commit"
+from local_service import Local
+from machine import BUSY
+from serving import wait_until
 
 
-@contextmanager
-def trap(process, folder, event, signal=SIGKILL):
-    """Has the kernel signal the process as soon as that happens to a file in the folder."""
-    fd = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.fcntl(fd, fcntl.F_SETOWN, process.pid)
-        fcntl.fcntl(fd, fcntl.F_SETSIG, signal)
-        fcntl.fcntl(fd, fcntl.F_NOTIFY, event)
-        yield
-    finally:
-        os.close(fd)
+class Signals(Local):
+    def test_the_workload_ends_and_what_it_lives_in_does_not(self):
+        m = self.build(5)
+        self.terminal()
+        keepers = [m.start("sshd: ada@pts/0")]
+        keepers += [keepers[-1].start("tmux")]
+        keepers += [keepers[-1].start("-bash")]
+        launcher = keepers[-1].start("python", "torchrun")
+        ranks = [self.idler(gpu, parent=launcher) for gpu in (0, 1)]
+        loader = ranks[0].start("python", "loader.py")
+        keepers += [ranks[0].start("tmux"), ranks[0].start("bash")]
+        keepers += [keepers[-1].start("python", "unrelated.py"), self.keep_busy(2),
+                    m.seat(3, m.start("Xorg"), 900, "graphics"),
+                    m.seat(4, m.start("python", "jupyter-lab"))]
+        ranks[1].signal(signal.SIGSTOP)
+        self.watch(signal="TERM")
+        self.await_action(f"torchrun:{launcher.pid}", "ended", outcome="freed")
+        wait_until(lambda: not any(p.lives for p in (launcher, loader, *ranks)), "their ends")
+        self.assertEqual([p.lives for p in keepers], [True] * len(keepers))
+        self.assertEqual(self.changes(), [])
 
+    def test_one_that_ignores_the_signal_is_not_called_stopped(self):
+        self.build(1)
+        terminal, deaf = self.terminal(), self.idler(0)
+        deaf.do("signal.signal(signal.SIGINT, signal.SIG_IGN)")
+        self.watch(signal="SIGINT", suspend=False)
+        wait_until(lambda: terminal.read() is None
+                   or self.story(deaf.name).count("stopping") > 1, "a retry")
+        self.assertEqual(("stopped" in self.story(deaf.name), deaf.lives), (False, True))
 
-class Kills(Served):
-    def setUp(self):
-        super().setUp()
-        self.chance, self.hits, self.counters = random.Random(1), Counter(), {}
-        self.rounds = simulated(hours=max(KILLS // 15, 4))
-        self.unsent = [encode(lines) for lines in batches(self.rounds, 1)]
-        self.service = self.serve({**QUICK, "lateness": "1s"})
-        self.token, self.viewer = self.service.token("ingest"), self.service.token("viewer")
-        self.inbox = self.service.data / "inbox"
+    def test_a_job_is_its_schedulers_to_stop_and_doubt_stops_nothing(self):
+        m = self.build(3)
+        self.terminal()
+        job, idle = self.idler(0, parent=m.start("slurmstepd: [9.0]")), self.idler(1)
+        job.name = "9"
+        m.set(2, DeviceGetComputeRunningProcesses_v3=999)
+        self.watch(signal="KILL")
+        for puppet, why in ((job, "free the device, but not its scheduler's allocation"),
+                            (idle, "not known who is on GPU 2")):
+            self.await_action(puppet.name, "held", "scheduler")
+            self.assertIn(why, self.problem(puppet))
+            self.assertTrue(puppet.lives)
 
-    def send_some(self, count):
-        """Returns whether all were acknowledged. Nothing that was is ever sent again."""
-        with suppress(OSError, http.client.HTTPException):
-            for body in self.unsent[:count]:
-                self.assertEqual(self.service.write(body, self.token).status, 204)
-                del self.unsent[0]
-            return True
-        return False
+    def test_what_may_be_at_work_in_another_way_gets_no_signal(self):
+        m = self.build(3)
+        self.terminal()
+        script = m.start("bash", "run.sh")
+        server = self.idler(0, parent=script)
+        m.set(2, BUSY)
+        m.seat(2, script.start("python", "worker.py"))
+        cruncher = self.idler(1)
+        # Its CPU time is made up, since a busy machine might not give a real spin a quarter of a core.
+        m.disguise({})
+        fields, done = Path(f"/proc/{cruncher.pid}/stat").read_text().split(), threading.Event()
 
-    def check_counters(self):
-        text = self.service.get("/metrics", self.viewer).text
-        now = {name: float(value) for name, value in re.findall(r"(?m)^(\w+_total\{.*\}) (\S+)$", text)
-               if not name.startswith("gpureap_source_")}
-        for name, value in self.counters.items():
-            self.assertGreaterEqual(now.get(name, -1), value, name)
-        self.counters = now
+        def spin():
+            fields[13] = str(int(time.monotonic() * os.sysconf("SC_CLK_TCK")))
+            m.write(f"proc/{cruncher.pid}/stat", " ".join(fields))
+        spin()
+        spinner = threading.Thread(target=lambda: [spin() for _ in iter(lambda: done.wait(0.02), True)])
+        spinner.start()
+        self.addCleanup(spinner.join)
+        self.addCleanup(done.set)
+        self.watch(signal="KILL", suspend=False)
+        self.await_action(server.name, "held", "scheduler")
+        self.assertIn("one job with worker.py", self.problem(server))
+        self.await_action(cruncher.name, "held", "scheduler")
+        self.assertIn("keeps a CPU busy", self.problem(cruncher))
+        self.assertTrue(server.lives and cruncher.lives)
 
-    def dies(self, within_s):
-        with suppress(subprocess.TimeoutExpired):
-            return self.service.process.wait(within_s) == -SIGKILL
-        return False
+    def test_those_found_idle_at_the_start_are_no_outage(self):
+        self.build(3)
+        terminal, idlers = self.terminal(), [self.idler(gpu) for gpu in range(3)]
+        time.sleep(11)
+        self.watch(signal="KILL", suspend=False)
+        wait_until(lambda: terminal.read() is None or not any(p.lives for p in idlers), "their ends")
 
-    def kill_in_append(self):
-        with trap(self.service.process, self.inbox, fcntl.DN_MODIFY):
-            return not self.send_some(1)
-
-    def kill_in_commit(self):
-        with trap(self.service.process, self.service.data, fcntl.DN_MODIFY):
-            self.send_some(2)
-            return self.dies(PATIENCE_S)
-
-    def kill_in_rest_of_commit(self):
-        process, sender = self.service.process, threading.Thread(target=self.send_some, args=[2])
-        with trap(process, self.service.data, fcntl.DN_MODIFY, SIGSTOP):
-            sender.start()
-            wait_until(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG), "a commit")
-        process.send_signal(SIGCONT)
-        time.sleep(self.chance.expovariate(2000))
-        process.kill()
-        sender.join()
-        return True
-
-    def kill_in_discard(self):
-        """That is just after a commit, if there is something to discard."""
-        with trap(self.service.process, self.inbox, fcntl.DN_DELETE):
-            self.send_some(3)
-            return self.dies(1)
-
-    def kill_in_replay(self):
-        self.service.kill()
-        self.service.launch(stopped=True)
-        with trap(self.service.process, self.inbox, fcntl.DN_ACCESS):
-            self.service.resume()
-            return self.dies(PATIENCE_S) and "listening" not in self.service.log
-
-    def kill_in_start(self):
-        self.service.kill()
-        self.service.launch()
-        self.dies(self.chance.uniform(0, 0.03))
-        return "listening" not in self.service.log
-
-    def kill_in_any(self):
-        timer = threading.Timer(self.chance.uniform(0, 0.08), self.service.process.kill)
-        timer.start()
-        for _ in range(6):
-            if not self.send_some(1) or self.dies(0.01):
-                break
-        timer.join()
-        return True
-
-    def test_nothing_acknowledged_is_lost_or_doubled(self):
-        self.assertTrue(self.send_some(5))
-        spare = len(self.unsent)
-        for kill in range(KILLS - KILLS % len(MOMENTS)):
-            moment = MOMENTS[kill % len(MOMENTS)]
-            self.check_counters()
-            self.assertTrue(self.send_some(max(len(self.unsent) - spare * (KILLS - kill) // KILLS, 0)))
-            self.hits[moment] += getattr(self, "kill_in_" + moment)()
-            self.service.kill()
-            self.service.start()
-        self.assertTrue(self.send_some(len(self.unsent)))
-        self.assert_as_audited(self.service, self.rounds)
-        self.check_counters()
-        self.assertTrue(any("gpu_seconds" in name for name in self.counters), self.counters)
-        self.assertEqual(self.service.sql("PRAGMA integrity_check"), [("ok",)])
-        for moment in "append", "commit", "replay":
-            self.assertEqual(self.hits[moment], KILLS // len(MOMENTS), self.hits)
-        self.assertGreater(self.hits["discard"], 0)
+    def test_refusals(self):
+        env = self.build().env
+        for words, text in (("TERM", "reclaim: {processes: {signal: STOP}}"),
+                            ("for good", "reclaim: {cancel: false, processes: {signal: TERM}}")):
+            self.assert_refused(words, "serve", "--local", "--data", self.folder, "--config",
+                                self.write("bad.yaml", text), env=env)
+        self.assert_refused("not both", "serve", "--local", "--demo")
 
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@ class Lab(OnMachine):
 class Top(Lab):
     def test_one_view(self):
         self.machine.set(3, {"*": 15})
-        view = json.loads(run("top", "--json", "--price-per-gpu-hour=3600", env=self.machine.env).stdout)
+        view = json.loads(run("top", "--json", "--price-per-gpu-hour=3600",
+                              env=self.machine.env).stdout)
         self.assertEqual([(r["gpu"], r["holder"], r["verdict"], r["util_pct"]) for r in view["rows"]],
                          [("0", f"notebook:{self.notebook.pid}", "quiet", 0),
                           ("1", f"\\x1b[2Jtrain.py:{self.train.pid}", "working", 96),
@@ -76,14 +77,17 @@ class Record(Lab):
                                                                         "zombie_after": "2s"}}))
         for log in logs:
             report = audit(log, "--config", config)
-            self.assertEqual([(w["verdict"], [f["cause"] for f in w["findings"]]) for w in report["workloads"]],
+            self.assertEqual([(w["verdict"], [f["cause"] for f in w["findings"]])
+                              for w in report["workloads"]],
                              [("working", []), ("zombie", ["idle"]), ("zombie", ["hung"])])
             self.assertEqual((report["input"]["warnings"], report["input"]["skipped_rows"]), ([], 0))
 
     def test_refusals_lose_nothing(self):
-        for words, *flags in (("left alone", "--output", self.config), ("a command follows --", "ls", "-l"),
-                              ("name a command", "--"), ("cannot run no-such", "--", "no-such"),
-                              ("No space", "--output", "/dev/full"), ("to \"gpureap audit\"", "--class=dev")):
+        for words, *flags in (("left alone", "--output", self.config),
+                              ("a command follows --", "ls", "-l"),
+                              ("name a command", "--"),
+                              ("No space", "--output", "/dev/full"),
+                              ("to \"gpureap audit\"", "--class=dev")):
             self.assert_refused(words, "record", *flags, env=self.machine.env)
         self.assertEqual(json.loads(self.config.read_text()), HASTY)
 
@@ -114,10 +118,12 @@ class Command(Lab):
     def test_a_starved_run_gets_advice_and_a_log(self):
         self.machine.set(2, STARVED)
         text = self.measure("--output", self.folder / "run.zst")
-        for words in ("on 1 \u00d7 NVIDIA H100", "22% mean utilisation", "8.8 GiB at most", "input-bound",
+        for words in ("on 1 \u00d7 NVIDIA H100", "22% mean utilisation", "8.8 GiB at most",
+                      "input-bound",
                       "data loader", "at 190 W"):
             self.assertIn(words, text)
-        self.assertEqual(len([w for w in audit(self.folder / "run.zst")["workloads"] if w["hold"] == "process"]), 3)
+        self.assertEqual(len([w for w in audit(self.folder / "run.zst")["workloads"]
+                              if w["hold"] == "process"]), 3)
 
     def test_a_healthy_run_gets_none(self):
         self.machine.set(2, BUSY)
@@ -133,10 +139,13 @@ class Command(Lab):
         m.set(2, compute=["4194303 9000 ghost"])
         run("record", "--for=4s", env=m.env)
         text = " ".join(command.communicate("\n")[1].split())
-        for words in ("on 1 \u00d7", "0% mean utilisation", "idle for over a third", "was taken for it"):
+        for words in ("on 1 \u00d7", "0% mean utilisation", "idle for over a third",
+                      "was taken for it"):
             self.assertIn(words, text)
 
     def test_the_command_runs_and_is_signalled_whatever_the_gpus_do(self):
+        self.assertIn("cannot run no-such",
+                      run("record", "--", "no-such", env=self.machine.env, statuses=[127]).stderr)
         done = run("record", "--", "true", env=self.machine.env)
         self.assertIn("none of its processes was seen on a GPU", done.stderr)
         self.machine.env["LD_LIBRARY_PATH"] = str(self.write("libnvidia-ml.so.1", "no library").parent)

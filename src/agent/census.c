@@ -7,8 +7,6 @@
 
 /* The kernel gives the first PID namespace this inode. */
 #define HOST_PID_NAMESPACE 0xEFFFFFFCU
-/* Beside a display, a program with only a graphics context and so little memory is the desktop's.
- */
 #define MOST_WINDOW_BYTES (INT64_C(256) << 20)
 
 static bool sees_host_pids(void)
@@ -31,6 +29,9 @@ static struct proc *find_process(const struct census *before, const struct procs
 {
     struct proc *p = procs_fresh(procs, pid);
     const struct census_use *old = find_use(before, pid);
+    /* One that is stuck in its driver may hold up whoever reads its command line. */
+    if (p && !p->facts && p->stat.state == 'D')
+        return NULL;
     bool was_believed = p && old && old->start == p->stat.start;
     return p && (was_believed || sees_host_pids() || proc_read_maps(pid).has_driver) ? p : NULL;
 }
@@ -45,10 +46,12 @@ static struct proc *guess_command(struct census *c, const struct census *before,
     return is_guess ? procs_fresh(&c->procs, c->command) : NULL;
 }
 
-static bool is_desktops(const struct gpu_name *device, const struct gpu_process *p)
+/* Toolkits that draw through Vulkan have a compute context too. */
+static bool is_window(const struct gpu_name *device, const struct gpu_process *p)
 {
-    return p->contexts == CONTEXT_GRAPHICS &&
-           (device->display == 1 || p->bytes < MOST_WINDOW_BYTES);
+    bool only_draws = p->contexts == CONTEXT_GRAPHICS, is_shown = device->display == 1,
+         is_small = p->bytes < MOST_WINDOW_BYTES;
+    return p->contexts & CONTEXT_GRAPHICS && only_draws + is_shown + is_small >= 2;
 }
 
 static size_t find_holder(struct census *c, const struct descent *d)
@@ -86,25 +89,50 @@ static void seat(struct census_roll *roll, const struct gpu_name *device,
     s->left_ms = 0;
 }
 
-static void count_device(struct census *c, const struct census *before, const struct lineage *l,
-                         size_t device)
+/* Beside each use. Its head is NULL if the process cannot be seen. */
+typedef ARRAY(struct descent) descent_list;
+
+static void find_uses(struct census *c, const struct census *before, const struct lineage *l,
+                      descent_list *descents)
 {
-    const struct gpu_look *look = &l->devices->items[device].look;
-    for (size_t i = 0; i < look->processes.count; i++) {
-        struct census_use use = {device, CENSUS_NOBODY, look->processes.items[i], 0};
-        struct proc *p = find_process(before, &c->procs, use.process.pid);
-        use.start = p ? p->stat.start : 0;
-        p = p ? p : guess_command(c, before, use.process.pid);
-        if (p) {
-            struct descent d = lineage_find(l, p);
-            if (d.kind == HOLDER_PROCESS && d.head->pid != l->command &&
-                is_desktops(&look->name, &use.process))
-                d = (struct descent){HOLDER_SYSTEM, p, p, d.group};
-            use.holder = find_holder(c, &d);
+    for (size_t device = 0; device < l->devices->count; device++) {
+        const gpu_process_list *list = &l->devices->items[device].look.processes;
+        for (size_t i = 0; i < list->count; i++) {
+            struct proc *p = find_process(before, &c->procs, list->items[i].pid);
+            ARRAY_PUSH(c->uses, (struct census_use){device, CENSUS_NOBODY, list->items[i],
+                                                    p ? p->stat.start : 0});
+            p = p ? p : guess_command(c, before, list->items[i].pid);
+            ARRAY_PUSH(*descents, p ? lineage_find(l, p) : (struct descent){0});
         }
-        seat(&c->roll, &look->name, &use);
-        ARRAY_PUSH(c->uses, use);
     }
+}
+
+/* Only if all that it has, on every device, is windows. */
+static bool is_desktops(const struct census *c, const struct lineage *l,
+                        const descent_list *descents, const struct descent *d)
+{
+    bool is = d->kind == HOLDER_PROCESS && d->head->pid != l->command;
+    for (size_t i = 0; is && i < descents->count; i++)
+        is = descents->items[i].head != d->head ||
+             is_window(&l->devices->items[c->uses.items[i].device].look.name,
+                       &c->uses.items[i].process);
+    return is;
+}
+
+static void count_uses(struct census *c, const struct census *before, const struct lineage *l)
+{
+    descent_list descents = {0};
+    find_uses(c, before, l, &descents);
+    for (size_t i = 0; i < descents.count; i++) {
+        struct census_use *use = &c->uses.items[i];
+        struct descent d = descents.items[i];
+        if (d.head) {
+            d.kind = is_desktops(c, l, &descents, &d) ? HOLDER_SYSTEM : d.kind;
+            use->holder = find_holder(c, &d);
+        }
+        seat(&c->roll, &l->devices->items[use->device].look.name, use);
+    }
+    free(descents.items);
 }
 
 /* Empties every seat, and forgets those that have long been empty. */
@@ -129,16 +157,16 @@ static void forget_departed(struct census_roll *roll)
     *roll = kept;
 }
 
-static void take_pulse(struct census *c, struct gpu_holder *h, bool is_contained)
+static void take_pulse(struct census *c, struct gpu_holder *h)
 {
     struct host_pulse pulse = life_no_pulse();
     for (size_t i = 0; i < c->procs.all.count; i++)
         if (holder_has(h, &c->procs, &c->procs.all.items[i]))
-            life_add_process(&pulse, &c->procs.all.items[i], is_contained);
+            life_add_process(&pulse, &c->procs.all.items[i], h->is_contained);
     life_note(&h->life, pulse, c->roll.taken_ms);
 }
 
-static void take_pulses(struct census *c, const struct cgroup *own_group)
+static void take_pulses(struct census *c)
 {
     for (size_t i = 0; i < c->roll.holders.count; i++) {
         struct gpu_holder *h = &c->roll.holders.items[i];
@@ -146,9 +174,7 @@ static void take_pulses(struct census *c, const struct cgroup *own_group)
         for (size_t k = 0; k < c->uses.count; k++)
             is_here |= c->uses.items[k].holder == i;
         if (is_here && h->kind != HOLDER_SYSTEM)
-            take_pulse(c, h,
-                       h->group.kind && h->group.kind != GROUP_JOB &&
-                           !cgroup_is_same(&h->group, own_group));
+            take_pulse(c, h);
     }
 }
 
@@ -173,9 +199,8 @@ void census_take(struct census *c, const device_state_list *devices)
     forget_departed(&c->roll);
     if (has_processes(devices))
         procs_scan(&c->procs);
-    for (size_t i = 0; i < devices->count; i++)
-        count_device(c, &before, &l, i);
-    take_pulses(c, &l.own_group);
+    count_uses(c, &before, &l);
+    take_pulses(c);
     free(before.uses.items);
 }
 

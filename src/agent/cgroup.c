@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/number.h"
+
 enum { CONTAINER_ID_LENGTH = 64, STATIC_POD_UID_LENGTH = 32, POD_UID_LENGTH = 36 };
 
 static struct cgroup group_of(enum group_kind kind, struct text id)
@@ -70,9 +72,14 @@ static bool outranks(const struct cgroup *a, const struct cgroup *b)
 static struct cgroup parse_path(struct text path)
 {
     struct cgroup best = {0};
+    int64_t user = 0;
     bool is_slurms = false, is_kubelets = text_starts(path, "/.."), is_users = false;
     while (path.length) {
         struct text step = text_cut(&path, '/');
+        struct text unit =
+            text_after(step, text_starts(step, "user@") ? strlen("user@") : step.length);
+        if (unit.length && !is_users)
+            number_parse_whole(text_cut(&unit, '.'), UINT32_MAX, &user);
         is_users |= text_starts(step, "user@");
         is_slurms |= text_has(step, "slurm");
         is_kubelets |= text_has(step, "kubepods");
@@ -82,6 +89,7 @@ static struct cgroup parse_path(struct text path)
         for (size_t i = 0; i < sizeof found / sizeof *found; i++)
             best = outranks(&found[i], &best) ? found[i] : best;
     }
+    best.user = user;
     return best;
 }
 

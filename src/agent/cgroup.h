@@ -2,6 +2,8 @@
 #ifndef GPUREAP_AGENT_CGROUP_H
 #define GPUREAP_AGENT_CGROUP_H
 
+#include <stdint.h>
+
 #include "base/text.h"
 
 enum group_kind { GROUP_NONE, GROUP_CONTAINER, GROUP_POD, GROUP_JOB };
@@ -11,6 +13,7 @@ struct cgroup {
     /* A container's id, a pod's UID, or a job's number. The last is empty where Slurm names its
      * groups otherwise. */
     char id[68];
+    int64_t user; /* Whose rootless container it is; or 0. */
 };
 
 /* From the text of /proc/PID/cgroup. A pod outranks its containers, and a job outranks both. */

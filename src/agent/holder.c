@@ -20,7 +20,8 @@ struct phrase holder_boot_id(void)
 
 struct gpu_holder holder_identify(const struct descent *d)
 {
-    struct gpu_holder h = {.kind = d->kind, .group = d->group, .head = d->head->pid};
+    struct gpu_holder h = {
+        .kind = d->kind, .group = d->group, .is_contained = d->is_contained, .head = d->head->pid};
     if (d->kind == HOLDER_POD || d->kind == HOLDER_JOB)
         snprintf(h.id, sizeof h.id, "%s", d->group.id);
     else
@@ -63,7 +64,7 @@ static void name_pod(struct gpu_holder *h)
     string_list_release(&folders);
 }
 
-/* A pod's user is its image's choice, and says nothing of whose it is. */
+/* The user in a pod or a container is its image's choice, and says nothing of whose it is. */
 void holder_name(struct gpu_holder *h, const struct procs *procs, const struct descent *d)
 {
     const struct proc_facts *chief = procs_facts(procs, d->chief);
@@ -71,8 +72,9 @@ void holder_name(struct gpu_holder *h, const struct procs *procs, const struct d
         name_pod(h);
         return;
     }
-    if (chief->uid >= 0)
-        snprintf(h->user, sizeof h->user, "%s", host_user_name((uid_t)chief->uid).text);
+    int64_t uid = !h->is_contained ? chief->uid : d->group.user ? d->group.user : -1;
+    if (uid >= 0)
+        snprintf(h->user, sizeof h->user, "%s", host_user_name((uid_t)uid).text);
     if (h->kind == HOLDER_JOB)
         return;
     h->started_ms = find_started_ms(d->head);

@@ -12,6 +12,7 @@ struct gpu_holder {
     char id[80];
     char name[256], namespace[64], user[64];
     struct cgroup group;
+    bool is_contained;
     pid_t head;
     int64_t started_ms;
     struct life life;

@@ -88,3 +88,8 @@ void life_note(struct life *l, struct host_pulse pulse, int64_t now_ms)
     l->last = pulse;
     l->last_ms = now_ms;
 }
+
+bool life_is_busy(const struct life *l)
+{
+    return l->usual_cores >= LEAST_CORES;
+}

@@ -27,5 +27,7 @@ struct life {
 
 /* `now_ms` is by the monotonic clock. */
 void life_note(struct life *l, struct host_pulse pulse, int64_t now_ms);
+/* Whether it has been using the CPU lately, if only to spin. */
+bool life_is_busy(const struct life *l);
 
 #endif

@@ -70,11 +70,11 @@ static void find_job(const struct lineage *l, struct descent *d)
     }
 }
 
-static bool has_keeper(const struct lineage *l, const struct cgroup *group)
+static bool is_lived_in(const struct lineage *l, const struct cgroup *group)
 {
     for (size_t i = 0; i < l->procs->all.count; i++) {
         struct proc *p = &l->procs->all.items[i];
-        if (p->is_alive && !proc_is_kernels(p) && role_of(l->procs, p) >= PROCESS_KEEPER &&
+        if (p->is_alive && !proc_is_kernels(p) && role_of(l->procs, p) >= PROCESS_KERNEL &&
             cgroup_is_same(&procs_facts(l->procs, p)->group, group))
             return true;
     }
@@ -90,7 +90,7 @@ static struct proc *find_init(const struct lineage *l, struct proc *p, const str
         if (f->program.role >= PROCESS_KERNEL || !cgroup_is_same(&f->group, group))
             return NULL;
         if (f->is_init)
-            return has_keeper(l, group) ? NULL : p;
+            return is_lived_in(l, group) ? NULL : p;
     }
     return NULL;
 }
@@ -105,24 +105,29 @@ static bool is_ours(const struct lineage *l, struct proc *p)
 
 struct descent lineage_find(const struct lineage *l, struct proc *p)
 {
-    struct cgroup group = procs_facts(l->procs, p)->group;
+    struct descent d = {HOLDER_PROCESS, p, p, procs_facts(l->procs, p)->group, false};
     struct proc *command = is_ours(l, p) ? procs_fresh(l->procs, l->command) : NULL;
-    if (command)
-        return (struct descent){HOLDER_PROCESS, command, command, group};
-    if (role_of(l->procs, p) >= PROCESS_SHELL)
-        return (struct descent){HOLDER_SYSTEM, p, p, group};
-    struct descent job = {HOLDER_JOB, p, p, group};
-    if (group.kind != GROUP_JOB || !group.id[0])
-        find_job(l, &job);
-    if (job.group.kind == GROUP_JOB)
-        return job;
-    bool is_apart = !cgroup_is_same(&group, &l->own_group);
-    if (group.kind == GROUP_POD && is_apart)
-        return (struct descent){HOLDER_POD, p, p, group};
-    struct proc *head = find_head(l, p),
-                *init = group.kind == GROUP_CONTAINER && is_apart ? find_init(l, p, &group) : NULL;
-    return (struct descent){init ? HOLDER_CONTAINER : HOLDER_PROCESS, init ? init : head, head,
-                            group};
+    if (command) {
+        d.head = d.chief = command;
+        return d;
+    }
+    if (role_of(l->procs, p) >= PROCESS_SHELL) {
+        d.kind = HOLDER_SYSTEM;
+        return d;
+    }
+    if (d.group.kind != GROUP_JOB || !d.group.id[0])
+        find_job(l, &d);
+    d.is_contained = (d.group.kind == GROUP_POD || d.group.kind == GROUP_CONTAINER) &&
+                     !cgroup_is_same(&d.group, &l->own_group);
+    if (d.group.kind == GROUP_JOB || (d.group.kind == GROUP_POD && d.is_contained)) {
+        d.kind = d.group.kind == GROUP_JOB ? HOLDER_JOB : HOLDER_POD;
+        return d;
+    }
+    struct proc *init = d.is_contained ? find_init(l, p, &d.group) : NULL;
+    d.kind = init ? HOLDER_CONTAINER : HOLDER_PROCESS;
+    d.chief = find_head(l, p);
+    d.head = init ? init : d.chief;
+    return d;
 }
 
 static bool descends(const struct procs *procs, const struct proc *p, pid_t head)
@@ -142,7 +147,7 @@ bool lineage_leads_to(const struct procs *procs, struct proc *p, pid_t head)
     for (int i = 0; p && i < MOST_ANCESTORS; i++, p = parent_of(procs, p)) {
         if (p->pid == head)
             return true;
-        if (role_of(procs, p) >= PROCESS_KEEPER)
+        if (role_of(procs, p) >= PROCESS_KERNEL)
             return false;
     }
     return false;

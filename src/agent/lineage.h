@@ -21,12 +21,13 @@ struct descent {
     struct proc *head;
     struct proc *chief; /* Whose command and user it goes by. */
     struct cgroup group;
+    bool is_contained; /* In another pod or container than ours, with users and terminals of its
+                          own. */
 };
 
 struct descent lineage_find(const struct lineage *l, struct proc *p);
 
-/* Whether the process is the head, or descends from it by way of nothing that is never a workload.
- */
+/* Whether the process is the head, or descends from it by way of no kernel, shell or keeper. */
 bool lineage_leads_to(const struct procs *procs, struct proc *p, pid_t head);
 
 #endif

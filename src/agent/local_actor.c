@@ -107,6 +107,12 @@ static int choose(struct local *l, const struct action *a, const struct quarry *
         error_write(&why, "cuda-checkpoint has failed on it");
     else if (suspension_check(&(struct suspension){a->policy, q->on_gpus.items[0]}, q, &why) == 0)
         return 0;
+    /* On a GPU that spins, a busy CPU is part of the hang. */
+    if (a->policy->processes.signal && q->device.idle_since_ms != TIME_NONE &&
+        life_is_busy(&q->holder.life))
+        return error_set(err,
+                         "it cannot be suspended (%s), and it keeps a CPU busy, which may be work",
+                         why.text);
     return a->policy->processes.signal
                ? (int)a->policy->processes.signal
                : error_set(err,

@@ -1,6 +1,7 @@
 #include "agent/monitor.h"
 
 #include <poll.h>
+#include <stdatomic.h>
 
 #include "agent/bank.h"
 #include "base/host.h"
@@ -10,6 +11,7 @@
 #define COUNT_EVERY_MS (5 * SECOND_MS)
 /* Reading a process that is stuck in its driver can hang too. */
 #define STALE_ROLL_MS (30 * SECOND_MS)
+#define COUNT_PATIENCE_MS (3 * SECOND_MS)
 /* Into each second, by when the GPUs have been read. */
 enum { OFFSET_MS = 200, POLL_MS = 10 };
 
@@ -20,8 +22,11 @@ struct monitor {
     char *host;
     struct archive archive;
     struct bank *banks[COUNT_OF(vendors)];
-    struct worker *worker;
+    struct worker *counter, *teller;
     string_list told; /* The troubles that were logged. */
+
+    _Atomic pid_t command;
+    atomic_bool is_stopping;
 
     pthread_mutex_t counting; /* For these two. */
     struct census census;
@@ -80,6 +85,7 @@ static uint64_t hash_processes(const device_state_list *devices)
 /* With `counting` held. */
 static void count(struct monitor *m, const device_state_list *devices)
 {
+    m->census.command = m->command;
     census_take(&m->census, devices);
     m->counted = hash_processes(devices);
     struct census_roll roll = census_copy_roll(&m->census.roll);
@@ -89,20 +95,50 @@ static void count(struct monitor *m, const device_state_list *devices)
     pthread_mutex_unlock(&m->lock);
 }
 
-static int64_t tick(void *monitor)
+static int64_t rest_of_second_ms(void)
+{
+    return SECOND_MS - (instant_monotonic() + SECOND_MS - OFFSET_MS) % SECOND_MS;
+}
+
+static int64_t tell(void *monitor)
 {
     struct monitor *m = monitor;
     device_state_list devices = archive_read(&m->archive, 0);
-    if (!m->options.is_quiet)
-        log_changes(m, &devices);
+    log_changes(m, &devices);
+    device_states_release(&devices);
+    return rest_of_second_ms();
+}
+
+static int64_t count_if_due(void *monitor)
+{
+    struct monitor *m = monitor;
     pthread_mutex_lock(&m->counting);
-    if (hash_processes(&devices) != m->counted ||
-        instant_monotonic() - m->census.roll.taken_ms + SECOND_MS / 2 >=
-            MIN(m->options.interval_ms, COUNT_EVERY_MS))
+    device_state_list devices = archive_read(&m->archive, 0);
+    int64_t age_ms = instant_monotonic() - m->census.roll.taken_ms;
+    if (!m->is_stopping && (hash_processes(&devices) != m->counted || !m->census.roll.taken_ms ||
+                            age_ms + SECOND_MS / 2 >= MIN(m->options.interval_ms, COUNT_EVERY_MS)))
         count(m, &devices);
     pthread_mutex_unlock(&m->counting);
     device_states_release(&devices);
-    return SECOND_MS - (instant_monotonic() + SECOND_MS - OFFSET_MS) % SECOND_MS;
+    return rest_of_second_ms();
+}
+
+/* Takes the lock `counting`, unless whoever has it is stuck. */
+static bool await_turn(struct monitor *m)
+{
+    for (int64_t until_ms = instant_monotonic() + COUNT_PATIENCE_MS;
+         pthread_mutex_trylock(&m->counting) != 0; poll(NULL, 0, POLL_MS))
+        if (instant_monotonic() >= until_ms)
+            return false;
+    return true;
+}
+
+static bool knows_holders(struct monitor *m)
+{
+    pthread_mutex_lock(&m->lock);
+    bool knows = m->roll.taken_ms && instant_monotonic() - m->roll.taken_ms < STALE_ROLL_MS;
+    pthread_mutex_unlock(&m->lock);
+    return knows;
 }
 
 static bool is_starting(struct monitor *m)
@@ -139,22 +175,31 @@ struct monitor *monitor_start(struct monitor_options options, struct error *err)
     pthread_mutex_init(&m->archive.lock, NULL);
     pthread_mutex_init(&m->counting, NULL);
     pthread_mutex_init(&m->lock, NULL);
-    if (start_banks(m, err) == 0) {
-        tick(m);
-        if ((m->worker = worker_start(tick, m, err)))
-            return m;
+    if (start_banks(m, err) < 0 || !(m->counter = worker_start(count_if_due, m, err)) ||
+        (!options.is_quiet && !(m->teller = worker_start(tell, m, err)))) {
+        monitor_stop(m);
+        return NULL;
     }
-    monitor_stop(m);
-    return NULL;
+    for (int64_t until_ms = instant_monotonic() + COUNT_PATIENCE_MS;
+         !knows_holders(m) && instant_monotonic() < until_ms;)
+        poll(NULL, 0, POLL_MS);
+    return m;
 }
 
+/* A counter that is stuck is left behind, with the memory that it will use if it ever goes on. */
 void monitor_stop(struct monitor *m)
 {
     if (!m)
         return;
-    worker_stop(m->worker);
+    m->is_stopping = true;
+    worker_dismiss(m->counter);
+    worker_stop(m->teller);
     for (size_t i = 0; i < COUNT_OF(vendors); i++)
         bank_stop(m->banks[i]);
+    if (!await_turn(m))
+        return;
+    pthread_mutex_unlock(&m->counting);
+    worker_stop(m->counter);
     archive_release(&m->archive);
     census_release(&m->census);
     census_release_roll(&m->roll);
@@ -167,9 +212,7 @@ void monitor_stop(struct monitor *m)
 
 void monitor_follow_command(struct monitor *m, pid_t child)
 {
-    pthread_mutex_lock(&m->counting);
-    m->census.command = child;
-    pthread_mutex_unlock(&m->counting);
+    m->command = child;
 }
 
 int64_t monitor_rest_ms(const struct monitor *m)
@@ -206,9 +249,9 @@ struct snapshot monitor_snapshot(struct monitor *m, int64_t window_ms)
     struct snapshot s = {
         .host = m->host, .time_ms = instant_now(), .devices = archive_read(&m->archive, window_ms)};
     s.troubles = find_troubles(m, &s.devices);
+    s.knows_holders = knows_holders(m);
     pthread_mutex_lock(&m->lock);
     s.roll = census_copy_roll(&m->roll);
-    s.knows_holders = instant_monotonic() - m->roll.taken_ms < STALE_ROLL_MS;
     pthread_mutex_unlock(&m->lock);
     keep_recent_seats(&s.roll, instant_monotonic() - window_ms - SECOND_MS);
     if (!s.knows_holders) {
@@ -227,14 +270,16 @@ void snapshot_release(struct snapshot *s)
     string_list_release(&s->troubles);
 }
 
-void monitor_visit(struct monitor *m, census_visitor *visit, void *context)
+bool monitor_visit(struct monitor *m, census_visitor *visit, void *context)
 {
-    pthread_mutex_lock(&m->counting);
+    if (!await_turn(m))
+        return false;
     device_state_list devices = archive_read(&m->archive, 0);
     count(m, &devices);
     visit(context, &m->census, &devices);
     pthread_mutex_unlock(&m->counting);
     device_states_release(&devices);
+    return true;
 }
 
 int monitor_parse_interval(const char *text, void *into_ms, struct error *err)

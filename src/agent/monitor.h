@@ -37,10 +37,11 @@ struct snapshot {
 struct snapshot monitor_snapshot(struct monitor *m, int64_t window_ms);
 void snapshot_release(struct snapshot *s);
 
-/* Counts afresh, and shows the result to `visit`, which must not call the monitor. */
+/* Counts afresh, and shows the result to `visit`, which must not call the monitor. False if
+ * counting has hung. */
 typedef void census_visitor(void *context, const struct census *c,
                             const device_state_list *devices);
-void monitor_visit(struct monitor *m, census_visitor *visit, void *context);
+bool monitor_visit(struct monitor *m, census_visitor *visit, void *context);
 
 /* For a flag: from a second to a minute. */
 int monitor_parse_interval(const char *text, void *into_ms, struct error *err);

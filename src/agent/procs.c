@@ -133,7 +133,8 @@ static bool is_init(struct text status)
 const struct proc_facts *procs_facts(const struct procs *t, struct proc *p)
 {
     struct proc_facts *f = p->facts = p->facts ? p->facts : alloc_zeroed(1, sizeof *f);
-    if (f->reads >= READS_OF_A_NEW_ONE || (f->reads && p->facts_scan == t->scan))
+    if (f->reads >= READS_OF_A_NEW_ONE ||
+        (f->reads && (p->facts_scan == t->scan || p->stat.state == 'D')))
         return f;
     char bytes[4096];
     struct text text = host_read(host_path("/proc/%d/cmdline", p->pid), bytes, sizeof bytes);

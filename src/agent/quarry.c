@@ -5,6 +5,7 @@
 struct search {
     const char *id;
     struct quarry *quarry;
+    size_t holder; /* Its place in the roll. */
     struct error doubt;
 };
 
@@ -30,6 +31,17 @@ static void take_use(struct quarry *q, const struct census *c, const struct cens
     add_mark(&q->on_gpus, (struct process_mark){use->process.pid, use->start});
 }
 
+static void check_member(struct search *s, const struct census *c, struct proc *p)
+{
+    if (p->pid == getpid())
+        error_write(&s->doubt, "the service itself is among its processes");
+    if (procs_facts(&c->procs, p)->program.role >= PROCESS_SHELL)
+        error_write(&s->doubt, "its process %d is one that people work in", p->pid);
+    for (size_t i = 0; i < c->uses.count; i++)
+        if (c->uses.items[i].process.pid == p->pid && c->uses.items[i].holder != s->holder)
+            error_write(&s->doubt, "its process %d is another workload", p->pid);
+}
+
 static void take_members(struct search *s, const struct census *c)
 {
     struct quarry *q = s->quarry;
@@ -38,17 +50,39 @@ static void take_members(struct search *s, const struct census *c)
         add_mark(&q->members, (struct process_mark){head->pid, head->stat.start});
     for (size_t i = 0; i < c->procs.all.count; i++) {
         struct proc *p = &c->procs.all.items[i];
-        if (!holder_has(&q->holder, &c->procs, p))
-            continue;
-        add_mark(&q->members, (struct process_mark){p->pid, p->stat.start});
-        if (p->pid == getpid())
-            error_write(&s->doubt, "the service itself is among its processes");
-        for (size_t k = 0; k < c->uses.count; k++) {
-            const struct census_use *use = &c->uses.items[k];
-            if (use->process.pid == p->pid && use->holder != CENSUS_NOBODY &&
-                strcmp(c->roll.holders.items[use->holder].id, s->id) != 0)
-                error_write(&s->doubt, "its process %d is another workload", p->pid);
+        if (holder_has(&q->holder, &c->procs, p)) {
+            add_mark(&q->members, (struct process_mark){p->pid, p->stat.start});
+            check_member(s, c, p);
         }
+    }
+}
+
+/* The script or program that started the workload; NULL if a person did, or the machine. */
+static const struct proc *starter_of(const struct census *c, const struct gpu_holder *h)
+{
+    const struct proc *head = h->kind == HOLDER_PROCESS ? procs_fresh(&c->procs, h->head) : NULL;
+    struct proc *parent =
+        head && head->stat.parent > 1 ? procs_fresh(&c->procs, head->stat.parent) : NULL;
+    return parent && procs_facts(&c->procs, parent)->program.role < PROCESS_SHELL ? parent : NULL;
+}
+
+/* Ranks that a script starts one by one, and Ray's actors, are one job for all that we can tell. */
+static void check_siblings(struct search *s, const struct census *c,
+                           const device_state_list *devices)
+{
+    const struct proc *starter = starter_of(c, &s->quarry->holder);
+    int64_t own_ms = s->quarry->device.idle_since_ms;
+    for (size_t i = 0; starter && i < c->uses.count; i++) {
+        const struct census_use *use = &c->uses.items[i];
+        const struct gpu_holder *h =
+            use->holder == CENSUS_NOBODY ? NULL : &c->roll.holders.items[use->holder];
+        int64_t idle_ms = devices->items[use->device].idle_since_ms;
+        bool has_worked = idle_ms == TIME_NONE ||
+                          (idle_ms > own_ms + MINUTE_MS && instant_now() - idle_ms < HOUR_MS);
+        if (h && use->holder != s->holder && has_worked && starter_of(c, h) == starter)
+            error_write(&s->doubt,
+                        "it may be one job with %s, which was started with it and is not idle",
+                        h->name);
     }
 }
 
@@ -71,11 +105,15 @@ static void search(void *context, const struct census *c, const device_state_lis
         const struct census_use *use = &c->uses.items[i];
         const struct gpu_holder *h =
             use->holder == CENSUS_NOBODY ? NULL : &c->roll.holders.items[use->holder];
-        if (h && h->kind <= HOLDER_CONTAINER && strcmp(h->id, s->id) == 0)
+        if (h && h->kind <= HOLDER_CONTAINER && strcmp(h->id, s->id) == 0) {
+            s->holder = use->holder;
             take_use(s->quarry, c, use, &devices->items[use->device]);
+        }
     }
-    if (s->quarry->uses)
+    if (s->quarry->uses) {
         take_members(s, c);
+        check_siblings(s, c, devices);
+    }
     check_sight(s, devices);
 }
 
@@ -90,12 +128,13 @@ static bool is_of_host(const struct target *t, const char *host)
 enum outcome quarry_find(struct monitor *m, const struct target *t, struct quarry *q,
                          struct error *err)
 {
-    struct search s = {t->unit_uid, q, {""}};
+    struct search s = {.id = t->unit_uid, .quarry = q};
     if (!is_of_host(t, monitor_host(m))) {
         error_write(err, "it runs on another machine, where only \"serve --local\" could stop it");
         return OUTCOME_DECLINED;
     }
-    monitor_visit(m, search, &s);
+    if (!monitor_visit(m, search, &s))
+        error_write(&s.doubt, "reading this machine's processes has hung");
     if (s.doubt.text[0]) {
         error_write(err, "%s", s.doubt.text);
         return OUTCOME_DECLINED;

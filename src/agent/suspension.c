@@ -6,6 +6,7 @@
 
 #include "agent/spare_memory.h"
 #include "base/process.h"
+#include "base/worker.h"
 
 #define LOCK_TIMEOUT_MS "10000"
 #define STATE_TIMEOUT_MS (20 * SECOND_MS)
@@ -117,7 +118,7 @@ int suspension_check(const struct suspension *s, const struct quarry *q, struct 
                : error_set(err, "it is locked or checkpointed already");
 }
 
-enum outcome suspension_end(const struct suspension *s, struct error *err)
+static enum outcome end(const struct suspension *s, struct error *err)
 {
     enum cuda_state state = ask_state(s, err);
     if (state == CUDA_CHECKPOINTED && act(s, "restore", err) == 0)
@@ -132,16 +133,37 @@ enum outcome suspension_end(const struct suspension *s, struct error *err)
                                    : OUTCOME_DECLINED;
 }
 
-enum outcome suspension_start(const struct suspension *s, struct error *err)
+static enum outcome start(const struct suspension *s, struct error *err)
 {
     if (act(s, "lock", err) == 0 && act(s, "checkpoint", err) == 0)
         return OUTCOME_DONE;
     if (ask_state(s, err) == CUDA_CHECKPOINTED)
         return OUTCOME_DONE;
-    enum outcome undone = suspension_end(s, err);
+    enum outcome undone = end(s, err);
     return undone == OUTCOME_DONE   ? OUTCOME_DECLINED
            : undone == OUTCOME_GONE ? undone
                                     : OUTCOME_UNSURE;
+}
+
+/* A service that is told to stop waits for these, or the process would be left locked. */
+static enum outcome see_through(enum outcome (*change)(const struct suspension *, struct error *),
+                                const struct suspension *s, struct error *err)
+{
+    struct worker *own = worker_current();
+    worker_adopt(NULL);
+    enum outcome outcome = change(s, err);
+    worker_adopt(own);
+    return outcome;
+}
+
+enum outcome suspension_start(const struct suspension *s, struct error *err)
+{
+    return see_through(start, s, err);
+}
+
+enum outcome suspension_end(const struct suspension *s, struct error *err)
+{
+    return see_through(end, s, err);
 }
 
 enum aftermath suspension_look(const struct suspension *s, struct error *err)

@@ -87,8 +87,7 @@ static int record_run(struct recording *r, char *const *command, struct error *e
     if (auditing_prepare(&r->auditing, err) < 0 ||
         (r->output && record_log_open(&r->log, r->output, err) < 0))
         return -1;
-    int status =
-        record_command(command, &r->auditing, r->output ? &r->log : NULL, r->interval_ms, err);
+    int status = record_command(command, &r->auditing, r->output ? &r->log : NULL, r->interval_ms);
     if (r->output)
         record_log_close(&r->log);
     return status;

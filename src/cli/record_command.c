@@ -1,5 +1,6 @@
 #include "cli/record_command.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
@@ -10,7 +11,8 @@
 #include "cli/watch.h"
 #include "report/receipt.h"
 
-enum { KILLED_STATUS = 128, LEAST_SLOTS = 60 };
+/* The statuses are a shell's. */
+enum { NOT_RUN_STATUS = 126, NOT_FOUND_STATUS = 127, KILLED_STATUS = 128, LEAST_SLOTS = 60 };
 
 struct running {
     pid_t child;
@@ -125,7 +127,8 @@ static sigset_t block_signals(sigset_t *before)
     return signals;
 }
 
-static int start(struct running *r, char *const *arguments, const sigset_t *mask, struct error *err)
+/* 0, or the status to exit with. */
+static int start(struct running *r, char *const *arguments, const sigset_t *mask)
 {
     posix_spawnattr_t attributes;
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -134,8 +137,12 @@ static int start(struct running *r, char *const *arguments, const sigset_t *mask
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     int cause = posix_spawnp(&r->child, arguments[0], NULL, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
-    if (cause)
-        return error_set(err, "cannot run %.200s: %s", arguments[0], strerror(cause));
+    if (cause) {
+        struct error why = {""};
+        error_write(&why, "cannot run %.200s: %s", arguments[0], strerror(cause));
+        console_say("", why.text);
+        return cause == ENOENT ? NOT_FOUND_STATUS : NOT_RUN_STATUS;
+    }
     if (r->monitor)
         monitor_follow_command(r->monitor, r->child);
     return 0;
@@ -165,7 +172,7 @@ static void report(struct running *r)
 }
 
 int record_command(char *const *arguments, struct auditing *a, const struct record_log *log,
-                   int64_t interval_ms, struct error *err)
+                   int64_t interval_ms)
 {
     sigset_t before, signals = block_signals(&before);
     struct error cause = {""};
@@ -178,9 +185,10 @@ int record_command(char *const *arguments, struct auditing *a, const struct reco
     if (!r.monitor)
         console_say("warning: the command is not measured: ", cause.text);
     int64_t began_ms = instant_monotonic();
-    int status = start(&r, arguments, &before, err) < 0 ? -1 : await_end(&r, &signals);
+    int failure = start(&r, arguments, &before),
+        status = failure ? failure : await_end(&r, &signals);
     r.receipt.ran_ms = instant_monotonic() - began_ms;
-    if (status >= 0 && r.monitor) {
+    if (!failure && r.monitor) {
         sample(&r, SECOND_MS);
         report(&r);
     }

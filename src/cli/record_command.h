@@ -5,9 +5,9 @@
 #include "cli/auditing.h"
 #include "cli/record_log.h"
 
-/* Returns the command's exit status, or -1 if it could not be started. `log` may be NULL. Nothing
+/* Returns the command's exit status, as a shell gives it. `log` may be NULL. Nothing
  * that goes wrong with the measuring harms the command. */
 int record_command(char *const *arguments, struct auditing *a, const struct record_log *log,
-                   int64_t interval_ms, struct error *err);
+                   int64_t interval_ms);
 
 #endif

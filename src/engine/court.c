@@ -64,11 +64,12 @@ static bool infers_hold(const struct seat *seat)
     return sense_computes(s) || s->holds_memory || (was_held && (!s->known || !s->has_memory));
 }
 
-/* The agent has seen who is on it, and it is a display server or the like. */
+/* The agent has seen who is on it, and it is a display server or the like, at a desktop's pace. */
 static bool is_systems(const struct court *c, const struct seat *seat)
 {
     const struct seating *s = &seat->seating;
-    return s->labels.count == 1 && c->fleet->holders.list.items[s->labels.items[0]].is_system;
+    return s->labels.count == 1 && seat->sense.activity < 50 * PERCENT &&
+           c->fleet->holders.list.items[s->labels.items[0]].is_system;
 }
 
 /* A slot in which the holder changes goes to the new one. */

@@ -17,6 +17,11 @@ static bool names_process(const struct track *t)
     return t->labels[LABEL_HOLDER] && t->labels[LABEL_HOST];
 }
 
+static bool is_system(const struct track *t)
+{
+    return text_is(text_of(t->labels[LABEL_HOLDER_KIND]), AGENT_KIND_SYSTEM);
+}
+
 /* 0 if it is not known. */
 static int64_t find_started_ms(const struct track *t)
 {
@@ -35,7 +40,7 @@ static bool write_id(struct holders *h, const struct track *t)
         buffer_format(&h->id, "%s/", labels[LABEL_CLUSTER]);
     if (names_process(t)) {
         buffer_format(&h->id, "%s/%s@%s", labels[LABEL_HOST], labels[LABEL_HOLDER],
-                      instant_rfc3339(find_started_ms(t)).text);
+                      is_system(t) ? AGENT_KIND_SYSTEM : instant_rfc3339(find_started_ms(t)).text);
         return true;
     }
     if (!pod) {
@@ -63,7 +68,7 @@ static void describe_process(struct holder *holder, struct holders *h, const str
 {
     struct workload *w = &holder->workload;
     struct text kind = text_of(t->labels[LABEL_HOLDER_KIND]);
-    holder->is_system = text_is(kind, AGENT_KIND_SYSTEM);
+    holder->is_system = is_system(t);
     w->hold = text_is(kind, AGENT_KIND_CONTAINER) ? HOLD_CONTAINER : HOLD_PROCESS;
     w->name = audit_keep(audit, t->labels[LABEL_HOLDER]);
     w->cluster = audit_keep(audit, t->labels[LABEL_CLUSTER]);

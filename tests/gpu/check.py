@@ -1,8 +1,8 @@
 """Checks the agent on a real NVIDIA GPU that nobody is using: check.py [INDEX [FOLDER]].
 
-Each load runs for a short while, and its readings are compared with nvidia-smi's. They are then repeated,
-one a minute, after half an hour of the busy load's, and audited with the usual thresholds. The logs that
-this makes are left in FOLDER."""
+Each load runs for a short while, and its readings are compared with nvidia-smi's. They are then
+repeated, one a minute, after half an hour of the busy load's, and audited with the usual thresholds.
+The logs that this makes are left in FOLDER."""
 
 import itertools
 import os
@@ -24,7 +24,8 @@ VERDICTS = {"busy": ("working", None), "idle": ("zombie", "idle"), "spinning": (
 # nvidia-smi's field, our metric, and by how much their means may differ: absolutely, and as a share.
 READINGS = (("utilization.gpu", "DEV_GPU_UTIL", 8, 0), ("memory.used", "DEV_FB_USED", 16, 0),
             ("memory.total", "DEV_FB_TOTAL", 1, 0), ("power.draw", "DEV_POWER_USAGE", 5, 0.15),
-            ("enforced.power.limit", "DEV_POWER_MGMT_LIMIT", 1, 0), ("clocks.sm", "DEV_SM_CLOCK", 0, 0.15))
+            ("enforced.power.limit", "DEV_POWER_MGMT_LIMIT", 1, 0),
+            ("clocks.sm", "DEV_SM_CLOCK", 0, 0.15))
 START_MS, WARM_MINUTES, MINUTES = 1767225600000, 30, 7 * 60
 
 
@@ -41,7 +42,8 @@ class RealGpu:
         self.holder = f"load.py:{self.load.pid}"
 
     def ask(self, *fields):
-        line = subprocess.check_output(["nvidia-smi", f"--id={self.index}", "--format=csv,noheader,nounits",
+        line = subprocess.check_output(["nvidia-smi", f"--id={self.index}",
+                                        "--format=csv,noheader,nounits",
                                         "--query-gpu=" + ",".join(fields)], text=True)
         return [cell.strip() for cell in line.split(",")]
 
@@ -72,7 +74,7 @@ def compare(gpu, pages, answers):
         ours = [value for page in pages if (value := page.value(metric, UUID=gpu.uuid)) is not None]
         theirs = [float(row[column]) for row in answers if row[column][0] != "["]
         if not ours or not theirs:
-            yield not ours and not theirs, f"{field}: {len(ours)} readings, and {len(theirs)} of nvidia-smi"
+            yield not ours and not theirs, f"{field}: {len(ours)} readings, and {len(theirs)}"
             continue
         ours, theirs = statistics.fmean(ours), statistics.fmean(theirs)
         yield abs(ours - theirs) <= margin + share * theirs, f"{field}: {ours:.1f}, and {theirs:.1f}"
@@ -84,7 +86,8 @@ def write_log(gpu, busy, pages, path):
     """Counters are left out, since they cannot be repeated."""
     course = [*itertools.islice(itertools.cycle(busy), WARM_MINUTES),
               *itertools.islice(itertools.cycle(pages), MINUTES)]
-    path.write_text("".join(f"{line} {START_MS + minute * 60000}\n" for minute, page in enumerate(course)
+    path.write_text("".join(f"{line} {START_MS + minute * 60000}\n"
+                            for minute, page in enumerate(course)
                             for line in page.text.splitlines()
                             if gpu.uuid in line and "TOTAL_ENERGY" not in line))
     return path

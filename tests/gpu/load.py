@@ -73,7 +73,8 @@ class Gpu:
 
     def launch(self, name, blocks, threads, argument):
         arguments = (c_void_p * 1)(ctypes.addressof(argument))
-        self.call("cuLaunchKernel", self.kernels[name], blocks, 1, 1, threads, 1, 1, 0, None, arguments, None)
+        self.call("cuLaunchKernel", self.kernels[name], blocks, 1, 1, threads, 1, 1, 0, None, arguments,
+                  None)
 
     def step(self, passes):
         self.call("cuMemcpyHtoD_v2", self.numbers, self.batch, c_size_t(len(self.batch)))

@@ -21,14 +21,15 @@ STRUCTS = {
                                                  "compute_instance=computeInstanceId"),
     "union nvml_value": ("nvmlValue_t", "real=dVal small=uiVal large=ullVal"),
     "struct nvml_sample": ("nvmlSample_t", "time_us=timeStamp value=sampleValue"),
-    "struct nvml_field": ("nvmlFieldValue_t", "id=fieldId scope=scopeId time_us=timestamp "
-                                              "latency_us=latencyUsec type=valueType result=nvmlReturn value"),
+    "struct nvml_field": ("nvmlFieldValue_t", "id=fieldId scope=scopeId time_us=timestamp value "
+                          "latency_us=latencyUsec type=valueType result=nvmlReturn"),
     "struct nvml_event": ("nvmlEventData_t", "device type=eventType data=eventData "
-                                             "gpu_instance=gpuInstanceId compute_instance=computeInstanceId"),
+                          "gpu_instance=gpuInstanceId compute_instance=computeInstanceId"),
     "struct nvml_gpm_support": ("nvmlGpmSupport_t", "version is_supported=isSupportedDevice"),
-    "struct nvml_gpm_metric": ("nvmlGpmMetric_t", "id=metricId result=nvmlReturn value words=metricInfo"),
-    "struct nvml_gpm_query": ("nvmlGpmMetricsGet_t", "version count=numMetrics first=sample1 second=sample2 "
-                                                     "metrics[0]"),
+    "struct nvml_gpm_metric": ("nvmlGpmMetric_t",
+                               "id=metricId result=nvmlReturn value words=metricInfo"),
+    "struct nvml_gpm_query": ("nvmlGpmMetricsGet_t",
+                              "version count=numMetrics first=sample1 second=sample2 metrics[0]"),
 }
 ENUMS = ("nvmlEnableState_t", "nvmlSamplingType_t", "nvmlValueType_t", "nvmlClockType_t",
          "nvmlTemperatureSensors_t", "nvmlPcieUtilCounter_t")
@@ -42,10 +43,12 @@ def find(pattern):
 
 
 def claims():
-    yield from (f"(long long)NV_{name} == (long long)NVML_{name}" for name in re.findall(r" NV_(\w+) =", OURS))
+    yield from (f"(long long)NV_{name} == (long long)NVML_{name}"
+                for name in re.findall(r" NV_(\w+) =", OURS))
     yield from (f"sizeof({name}) == sizeof(unsigned)" for name in ENUMS)
     yield from ("NV_EVENT_XID == nvmlEventTypeXidCriticalError", "NV_MEMORY_V2 == nvmlMemory_v2",
-                "NV_GPM_METRIC_ROOM >= NVML_GPM_METRIC_MAX", "sizeof(nvml_handle) == sizeof(nvmlDevice_t)",
+                "NV_GPM_METRIC_ROOM >= NVML_GPM_METRIC_MAX",
+                "sizeof(nvml_handle) == sizeof(nvmlDevice_t)",
                 "sizeof(enum nvml_result) == sizeof(nvmlReturn_t)",
                 "sizeof(nvmlProcessInfo_v2_t) == sizeof(nvmlProcessInfo_t)")
     for ours, (theirs, members) in STRUCTS.items():
@@ -64,11 +67,13 @@ class Header(OnMachine):
     def compile(self, claims):
         source = '#include <stddef.h>\n#include "nvml.h"\n#include "agent/nvml_api.h"\n' + "".join(
             f'_Static_assert({claim}, "{claim}");\n' for claim in claims)
-        return subprocess.run(["cc", "-fsyntax-only", "-xc", "-", "-I", find("nvml.h").parent, "-I", ROOT / "src"],
+        return subprocess.run(["cc", "-fsyntax-only", "-xc", "-", "-I", find("nvml.h").parent, "-I",
+                               ROOT / "src"],
                               input=source, capture_output=True, text=True)
 
     def test_sizes_offsets_and_constants(self):
-        self.assertEqual(set(re.findall(r"^(\w+ nvml_\w+) \{", OURS, re.M)), {"enum nvml_result", *STRUCTS})
+        self.assertEqual(set(re.findall(r"^(\w+ nvml_\w+) \{", OURS, re.M)),
+                         {"enum nvml_result", *STRUCTS})
         done = self.compile(claims())
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertNotEqual(self.compile(["NV_CLOCK_SM == NVML_CLOCK_MEM"]).returncode, 0)

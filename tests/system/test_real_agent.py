@@ -28,12 +28,15 @@ class Scraped(OnMachine):
 
         config = {"global": {"scrape_interval": "1s"}, "scrape_configs": [
             {"job_name": "gpus", "static_configs": [{"targets": [agent.url.removeprefix("http://")]}]}]}
-        url = Bed("prometheus", cleanup=self.addCleanup,
-                  prepare=lambda folder: (folder / "prometheus.yml").write_text(json.dumps(config))).env["URL"]
+        bed = Bed("prometheus", cleanup=self.addCleanup,
+                  prepare=lambda folder: (folder / "prometheus.yml").write_text(json.dumps(config)))
+        url = bed.env["URL"]
 
         def verdicts():
-            done = run("audit", url, "--json", "--no-scheduler", "--config", self.write("c.yaml", HASTY))
-            found = {w["name"]: w["verdict"] for w in json.loads(done.stdout or "{}").get("workloads", [])}
+            done = run("audit", url, "--json", "--no-scheduler", "--config",
+                       self.write("c.yaml", HASTY))
+            found = {w["name"]: w["verdict"]
+                     for w in json.loads(done.stdout or "{}").get("workloads", [])}
             return "zombie" in found.values() and found
         self.assertEqual(wait_until(verdicts), {f'i"d\\le\u00e9.py:{idle.pid}': "zombie",
                                                 f"copy.py:{copying.pid}": "quiet",
@@ -46,7 +49,8 @@ class UnderSlurm(OnMachine, SlurmCommands):
         m = self.build(3)
         m.set(0, minor=2)
         m.set(2, BUSY, minor=0)
-        script = (f"exec python3 -c \"import mmap, os, time; f = open('{self.folder}/libcuda.so.1', 'r+b'); "
+        script = (f"exec python3 -c \"import mmap, os, time; "
+                  f"f = open('{self.folder}/libcuda.so.1', 'r+b'); "
                   f"m = mmap.mmap(f.fileno(), 0); print(os.getpid(), flush=True); time.sleep(600)\"")
         outputs = [self.write(f"out{i}", "") for i in range(2)]
         jobs = [self.slurm("sbatch", "--parsable", "--gpus=1", "-w", "node1", "-o", output,
@@ -56,8 +60,10 @@ class UnderSlurm(OnMachine, SlurmCommands):
         m.set(2, compute=[f"{pids[0]} 9000"])
         log = self.folder / "log.prom"
         run("record", "--interval=1s", "--for=8s", "--output", log, env={**m.env, "NODE_NAME": "node1"})
-        done = run("audit", log, "--slurm", "--json", "--config", self.write("c.yaml", HASTY), env=self.bed.env)
-        self.assertEqual([(w["name"], w["tenant"], w["link"], w["verdict"]) for w in json.loads(done.stdout)["workloads"]],
+        done = run("audit", log, "--slurm", "--json", "--config", self.write("c.yaml", HASTY),
+                   env=self.bed.env)
+        self.assertEqual([(w["name"], w["tenant"], w["link"], w["verdict"])
+                          for w in json.loads(done.stdout)["workloads"]],
                          [(jobs[0], "root", "label", "working"), (jobs[1], "root", "device", "zombie")])
 
 

@@ -59,6 +59,9 @@ static void cgroups_name_jobs_pods_and_containers(void **state)
         if (g.kind != cases[i].kind || strcmp(g.id, cases[i].id) != 0)
             fail_msg("%s gave %d, %s", cases[i].text, g.kind, g.id);
     }
+    assert_int_equal(
+        cgroup_parse(text_of("0::/user@1001.service/user@7.service/libpod-" ID ".scope")).user,
+        1001);
 }
 
 /* '|' parts the arguments. */
@@ -88,6 +91,16 @@ static void command_lines_give_roles_and_no_arguments(void **state)
         {"python", PROCESS_PLAIN, "python"},
         {"./a.out|sshd", PROCESS_PLAIN, "a.out"},
         {"python|eval_tmux.py|jupyter", PROCESS_PLAIN, "eval_tmux.py"},
+        {"python|-|secret", PROCESS_PLAIN, "python"},
+        {"julia|-e|login(\"secret\")", PROCESS_PLAIN, "julia"},
+        {"julia|-t|8|train.jl", PROCESS_PLAIN, "train.jl"},
+        {"node|--token|secret|a.js", PROCESS_PLAIN, "node"},
+        {"bash|-s|secret.sh", PROCESS_PLAIN, "bash"},
+        {"/home/a/My Env/bin/python|train.py", PROCESS_PLAIN, "train.py"},
+        {"/opt/titled --key a/secret", PROCESS_PLAIN, "titled"},
+        {"python|sshd_logs.py", PROCESS_PLAIN, "sshd_logs.py"},
+        {"python|/home/a/.vscode-server/debugpy|train.py", PROCESS_PLAIN, "debugpy"},
+        {"node|/usr/lib/code-server/out/node/entry", PROCESS_KEEPER, "node"},
         {"bash|run.sh", PROCESS_PLAIN, "run.sh"},
         {"sh|-c|python train.py --key secret", PROCESS_PLAIN, "sh"},
         {"", PROCESS_PLAIN, "comm"},
