@@ -110,7 +110,7 @@ static int by_start(const void *left, const void *right)
 static void seal_series(struct chronicle_series *s)
 {
     ARRAY_SORT(s->stretches, by_start);
-    struct chronicle_series joined = {.role = s->role};
+    struct chronicle_series joined = {.name = s->name, .role = s->role};
     for (size_t i = 0; i < s->stretches.count; i++) {
         struct stretch next = s->stretches.items[i];
         const struct stretch *last = i ? &joined.stretches.items[joined.stretches.count - 1] : NULL;
