@@ -28,13 +28,13 @@ static void read_profile(struct card *c, nvml_handle handle, struct gpu_name *na
 
 static size_t gather(struct card *c, struct slice *found)
 {
-    unsigned mode = 0, pending, most = 0, instance;
+    unsigned mode = 0, pending, most = 0, instance = 0;
     size_t count = 0;
     if (!ASK(c, DeviceGetMigMode, c->device, &mode, &pending) || mode != NV_DEVICE_MIG_ENABLE ||
         !ASK(c, DeviceGetMaxMigDeviceCount, c->device, &most))
         return 0;
     for (unsigned i = 0; i < MIN(most, MOST_MIG_DEVICES); i++) {
-        nvml_handle handle;
+        nvml_handle handle = {0};
         if (!ASK(c, DeviceGetMigDeviceHandleByIndex, c->device, i, &handle) ||
             !ASK(c, DeviceGetGpuInstanceId, handle, &instance))
             continue;

@@ -138,8 +138,9 @@ static void command_lines_give_roles_and_no_arguments(void **state)
 static void any_bytes_give_a_plain_name(void **state)
 {
     (void)state;
+    static const char override[] = {'\xE2', '\x80', '\xAE', 0}; /* Right to left. */
     static const char *const parts[] = {
-        "python", "-m",   "-c",    "-",          "/", ":", "\n",        " ", "\xFF", "\xE2\x80\xAE",
+        "python", "-m",   "-c",    "-",          "/", ":", "\n",        " ", "\xFF", override,
         "pod",    "job_", "slurm", "slurmstepd", "[", ".", "kubepods-", ID,  UID};
     uint64_t seed = 1;
     for (int round = 0; round < 20000; round++) {
@@ -152,8 +153,7 @@ static void any_bytes_give_a_plain_name(void **state)
         struct text text = {buffer_string(&line), line.length};
         struct program p = role_find(text, "comm");
         struct cgroup g = cgroup_parse(text);
-        assert_true(p.command[0] && !strpbrk(p.command, "\n\xFF") &&
-                    !strstr(p.command, "\xE2\x80\xAE"));
+        assert_true(p.command[0] && !strpbrk(p.command, "\n\xFF") && !strstr(p.command, override));
         assert_int_equal(strspn(g.id, "0123456789abcdef-"), strlen(g.id));
         buffer_release(&line);
     }
@@ -165,8 +165,8 @@ static void another_process_with_the_same_pid_is_not_taken(void **state)
     struct error err = {""};
     struct proc_stat stat;
     pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     assert_true(proc_read_stat(host_path("/proc/%d/stat", child), &stat));
     assert_int_equal(pidfd_take((struct process_mark){child, stat.start - 1}, &err), PIDFD_GONE);
     int fd = pidfd_take((struct process_mark){child, stat.start}, &err);
