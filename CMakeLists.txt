@@ -34,7 +34,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET expat libcurl>=7.77 libpcre2-8 libzstd snappy yajl yaml-0.1 zlib
-                  gnutls libmicrohttpd libsodium libxxhash sqlite3)
+                  gnutls libmicrohttpd libsodium libpq libxxhash sqlite3)
 
 # Each becomes an array, named as the file is but with an underscore: report_css.
 file(GLOB texts CONFIGURE_DEPENDS web/*.css src/*/*.sql src/*/*.lua src/*/*.sh docs/openapi.json)

@@ -1,10 +1,10 @@
 """Telemetry that ends near the present, and a test case that holds a service to its audit."""
 
-import sqlite3
 import time
 from contextlib import closing
 from itertools import groupby
 
+import database
 import windows
 from harness import Case, audit, simulate
 from remote_write import encode
@@ -105,7 +105,7 @@ class Served(Case):
 
     def assert_ledger(self, service, report, **options):
         self.assertGreater(report["totals"]["gpu_hours"]["zombie"], 0)
-        with closing(sqlite3.connect(service.data / "ledger.db")) as ledger:
+        with closing(database.connect(service.data)) as ledger:
             ledger.execute("BEGIN")
             windows.check_against(ledger, report, **options)
 

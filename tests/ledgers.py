@@ -1,13 +1,13 @@
 """Fills a service's ledger directly, so that a test of the API says exactly what is in it."""
 
 import json
-import sqlite3
 import tempfile
 import time
 import unittest
 from datetime import datetime, timezone
 
-from serving import PATIENCE_S, Service
+import database
+from serving import Service
 
 HOUR = 3_600_000
 DAY = 24 * HOUR
@@ -32,7 +32,7 @@ class Ledger:
     """One transaction, in a `with`. Its ids are far above those that the service gives out."""
 
     def __init__(self, service):
-        self.db = sqlite3.connect(service.data / "ledger.db", timeout=PATIENCE_S)
+        self.db = database.connect(service.data)
         self.db.text_factory = lambda text: text.decode(errors="replace")
         self.last_id = max(self.db.execute(f"SELECT max(id) FROM {table}").fetchone()[0] or 1_000_000
                            for table in ("devices", "workloads", "episodes"))
@@ -117,7 +117,7 @@ class Ledger:
         self.db.execute(
             f"INSERT INTO {table} ({key}, {', '.join(amounts)}) "
             f"{source.format(', '.join('?' * len(amounts)))} ON CONFLICT ({key}) DO UPDATE SET "
-            + ", ".join(f"{name} = {name} + excluded.{name}" for name in amounts),
+            + ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in amounts),
             values + list(amounts.values()))
 
 

@@ -2,14 +2,14 @@
 
 import itertools
 import json
-import sqlite3
 import threading
 import time
 from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import database
 import harness
-from serving import PATIENCE_S, Service, wait_until
+from serving import Service, wait_until
 
 HOUR = 3600_000
 FOR_EVER = 2 ** 50
@@ -145,10 +145,10 @@ class Case(harness.Case):
 
     @contextmanager
     def fleet(self):
-        with closing(sqlite3.connect(self.service.data / "ledger.db", timeout=PATIENCE_S)) as db, db:
+        with closing(database.connect(self.service.data)) as db, db:
             yield Fleet(db)
 
-    def count(self, table, condition="1", *values):
+    def count(self, table, condition="TRUE", *values):
         return self.service.sql(f"SELECT count(*) FROM {table} WHERE {condition}", *values)[0][0]
 
     def settle(self):

@@ -4,7 +4,6 @@ import http.client
 import json
 import os
 import re
-import sqlite3
 import subprocess
 import threading
 import time
@@ -12,9 +11,10 @@ from pathlib import Path
 from signal import SIGKILL, SIGTERM
 from urllib.parse import urlencode, urlsplit
 
+import database
+from database import PATIENCE_S
 from harness import BINARY, run
 
-PATIENCE_S = int(os.environ.get("GPUREAP_PATIENCE_S", 120))
 WRITE_HEADERS = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy",
                  "X-Prometheus-Remote-Write-Version": "0.1.0"}
 
@@ -47,6 +47,7 @@ class Service:
         self.process = self.url = self.tls = self.admin = None
         self.lines = []
         self.configure(config or "")
+        database.place(self.data)
 
     def __enter__(self):
         return self.start()
@@ -170,7 +171,7 @@ class Service:
 
     def sql(self, statement, *values):
         """The rows of one statement, run on its ledger."""
-        ledger = sqlite3.connect(self.data / "ledger.db", timeout=PATIENCE_S)
+        ledger = database.connect(self.data)
         try:
             with ledger:
                 return ledger.execute(statement, values).fetchall()

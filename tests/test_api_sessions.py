@@ -60,9 +60,9 @@ class Sessions(Served):
         self.assertEqual(self.ask("POST write", page).status, 401)
         self.assertEqual(self.service.sql("SELECT id FROM orders"), [])
         self.assertEqual(self.ask("POST pause", {**page, "Sec-Fetch-Site": "same-origin"}).status, 200)
-        stored = json.dumps(self.service.sql("SELECT hex(hash), hex(guard) FROM sessions"))
+        stored = json.dumps(self.service.sql("SELECT hash, guard FROM sessions"), default=bytes.hex)
         for secret in page["Cookie"].partition("=")[2], page["Gpureap-Guard"]:
-            self.assertNotIn(secret.encode().hex().upper(), stored)
+            self.assertNotIn(secret.encode().hex(), stored)
 
     def test_the_cookie_is_secure_wherever_there_is_tls(self):
         strict = r"=[\w-]{43}; Path=/; Max-Age=43200; HttpOnly; SameSite=Strict"

@@ -31,7 +31,7 @@ class Days(Reports):
         self.assertEqual(report["period"],
                          {"from": "2026-03-27T23:00:00Z", "to": "2026-04-01T22:00:00Z", **BERLIN})
         # The zombie was only quiet for its first hours, until its verdict rose.
-        self.assertEqual(set(service.sql("SELECT verdict, gpu_ms FROM hours WHERE gpu_ms")),
+        self.assertEqual(set(service.sql("SELECT verdict, gpu_ms FROM hours WHERE gpu_ms <> 0")),
                          {("working", HOUR), ("zombie", HOUR)})
         self.assert_figures(self.report("benchmark", "--data", service.data, "--period",
                                         "2026-03-30")["tables"]["classes"][0], util_at_work_pct=90.0)

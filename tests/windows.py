@@ -1,13 +1,13 @@
 """Holds a service's ledger to its own sums, and to an audit of the same data."""
 
 import os
-import sqlite3
 import subprocess
 import tempfile
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+import database
 import harness
 
 TOOL = os.environ.get("WINDOWS", str(Path(harness.BINARY).parent / "tests" / "windows"))
@@ -27,7 +27,7 @@ def check_sums(ledger):
     days = by_verdict(ledger, "days")
     usage = by_verdict(ledger, """(SELECT u.*, coalesce(verdict, CASE episode WHEN 1 THEN 'free'
         WHEN 2 THEN 'unavailable' WHEN 3 THEN 'unknown' END) AS verdict
-        FROM usage u LEFT JOIN episodes e ON e.id = u.episode)""")
+        FROM usage u LEFT JOIN episodes e ON e.id = u.episode) AS u""")
     assert usage == days, (usage, days)
     for period in ("day", "month", "all"):
         assert by_verdict(ledger, f"totals WHERE period = '{period}'") == days, period
@@ -36,7 +36,7 @@ def check_sums(ledger):
     assert hours == time, (hours, time)
     assert not ledger.execute("SELECT * FROM hours WHERE gpu_ms < 0").fetchall()
     for verdict in HELD:
-        (held,), = ledger.execute(f"SELECT total({verdict}_ms) FROM workloads")
+        (held,), = ledger.execute(f"SELECT coalesce(sum({verdict}_ms), 0) FROM workloads")
         assert held == time[verdict], (verdict, held, time)
     for verdict, settled in ledger.execute("SELECT verdict, sum(gpu_ms) FROM settled GROUP BY 1"):
         assert settled <= time[verdict], (verdict, settled, time)
@@ -44,7 +44,7 @@ def check_sums(ledger):
         wrong = ledger.execute(f"SELECT * FROM {table} WHERE gpu_ms < 0 OR energy_mj < 0").fetchall()
         assert not wrong, wrong
     wrong = ledger.execute("""SELECT f.id FROM findings f LEFT JOIN episodes e USING (id)
-        WHERE e.verdict IS NOT f.verdict OR f.workload NOT IN (SELECT id FROM workloads)""").fetchall()
+        WHERE coalesce(e.verdict, '') <> f.verdict OR f.workload NOT IN (SELECT id FROM workloads)""").fetchall()
     assert not wrong, wrong
     return time
 
@@ -63,7 +63,7 @@ def check_against(ledger, report, has_gone_silent=False):
         wanted = report["totals"]["gpu_hours"][verdict]
         hours = time[verdict] / HOUR_MS
         assert harness.close(hours, wanted), (verdict, hours, wanted)
-    (energy_mj,), = ledger.execute("SELECT total(energy_mj) FROM days")
+    (energy_mj,), = ledger.execute("SELECT coalesce(sum(energy_mj), 0) FROM days")
     assert abs(energy_mj / 3.6e9 - (report["totals"]["energy_kwh"] or 0)) < 1e-3, energy_mj
     found = stories(ledger.execute("""SELECT w.name, f.verdict, cause, f.since_ms / 1e3,
         flagged_ms / 1e3, f.until_ms / 1e3, gpu_ms / 3.6e6
@@ -84,15 +84,17 @@ def check_service(report, metrics, *saved, config="-", default_class="-", seed=1
     """The report must end at a slot's edge. If not `exactly`, it must only call no more of whole
     workloads zombies."""
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    with tempfile.TemporaryDirectory(dir=in_memory) as data:
+    with tempfile.TemporaryDirectory(dir=in_memory) as folder:
+        data = Path(folder) / "data"
+        database.place(data)
         done = subprocess.run([TOOL, *map(str, [data, seed, config, default_class, metrics, *saved])],
                               cwd=cwd, capture_output=True, text=True, timeout=300)
         assert done.returncode == 0, done.stderr
-        with closing(sqlite3.connect(Path(data) / "ledger.db")) as ledger:
+        with closing(database.connect(data)) as ledger:
             if exactly:
                 check_against(ledger, report)
             check_sums(ledger)
-            (waste,), = ledger.execute("SELECT total(gpu_ms) / 3.6e6 FROM findings "
+            (waste,), = ledger.execute("SELECT coalesce(sum(gpu_ms), 0) / 3.6e6 FROM findings "
                                        "WHERE verdict = 'zombie' AND cause <> 'spare-gpus'")
             assert waste <= sum(f["gpu_hours"] for f in harness.findings(report, "zombie")
                                 if f["cause"] != "spare-gpus") + 1e-6, waste

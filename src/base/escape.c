@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-static uint32_t utf8_next(const char **text)
+uint32_t utf8_next(const char **text)
 {
     static const uint32_t smallest[] = {0, 0x80, 0x800, 0x10000};
     const unsigned char *p = (const unsigned char *)(*text)++;

@@ -18,6 +18,8 @@ void escape_csv(struct buffer *out, const char *text);
 /* As one word of a shell command, quoted only if it needs to be. */
 void escape_shell(struct buffer *out, const char *text);
 
+/* Takes one character off the text; or one byte, which is returned, if it starts none. */
+uint32_t utf8_next(const char **text);
 void utf8_add(struct buffer *out, uint32_t code);
 
 #endif

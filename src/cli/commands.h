@@ -12,7 +12,7 @@ typedef int command_fn(int argc, char **argv, struct error *err);
 command_fn command_audit, command_explain, command_doctor, command_mfu, command_demo,
     command_simulate;
 command_fn command_replay, command_report;
-command_fn command_serve, command_backup;
+command_fn command_serve, command_backup, command_move;
 command_fn command_agent, command_top, command_record;
 command_fn command_policy;
 command_fn command_token, command_status, command_explain_remote;

@@ -30,6 +30,7 @@ static const struct {
     {"quota", "show the teams' quotas, or ask for a raise", command_quota},
     {"token", "create, list and revoke the service's tokens", command_token},
     {"backup", "copy the service's ledger while it runs", command_backup},
+    {"move", "move the service's ledger to PostgreSQL", command_move},
     {"policy", "write the schedulers' own rules against waste", command_policy},
     {"mfu", "model FLOPs utilisation from tokens per second", command_mfu},
     {"demo", "audit a simulated fleet", command_demo},

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "ledger/ledger.h"
+#include "ledger/transfer.h"
 
 static int sync_folder(const char *path)
 {
@@ -17,12 +18,26 @@ static int sync_folder(const char *path)
     return rc;
 }
 
+/* A backup is a file of SQLite, wherever the ledger is. */
+static int write_file(struct db *db, const char *file, struct error *err)
+{
+    struct db *copy = db_open_sqlite(file, DB_CREATE, err);
+    if (!copy)
+        return -1;
+    if (!db_is_sqlite(db))
+        db_begin(db, DB_READ);
+    int rc = db_is_sqlite(db) ? db_copy_sqlite(db, copy, err)
+                              : transfer_ledger(db, copy, &(struct transfer){0}, err);
+    db_close(copy);
+    return rc;
+}
+
 static int fill(struct db *db, const char *draft, const char *file, const char *to,
                 struct error *err)
 {
     if (mknod(file, S_IFREG | 0600, 0) < 0)
         return error_set(err, "%s", strerror(errno));
-    if (db_copy(db, file, err) < 0)
+    if (write_file(db, file, err) < 0)
         return -1;
     return sync_folder(draft) < 0 || rename(draft, to) < 0 ? error_set(err, "%s", strerror(errno))
                                                            : 0;

@@ -1,5 +1,6 @@
-/* db.h - the thin driver under the ledger. The SQL above it is portable: parameters are $1, $2 and
- * so on, and times and money are integers. A connection is for one thread at a time.
+/* db.h - the thin driver under the ledger, for SQLite and PostgreSQL. The SQL above it runs on
+ * both: parameters are $1, $2 and so on, times and money are integers, and a truth is no number. A
+ * connection is for one thread at a time.
  *
  * A failure sticks: later statements do nothing and give no rows, until db_check or db_commit
  * reports it. */
@@ -8,12 +9,15 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/instant.h"
 #include "base/text.h"
 
+enum db_type { DB_NULL, DB_INTEGER, DB_REAL, DB_TEXT, DB_BYTES };
+
 struct db_value {
-    enum { DB_NULL, DB_INTEGER, DB_REAL, DB_TEXT, DB_BYTES } type;
+    enum db_type type;
     int64_t integer;
     double real;
     struct text text; /* Borrowed until the statement ends. */
@@ -56,14 +60,24 @@ struct db_rows;
 
 enum db_mode { DB_READ, DB_WRITE, DB_CREATE };
 
-struct db *db_open(const char *path, enum db_mode mode, struct error *err);
+struct db *db_open_sqlite(const char *path, enum db_mode mode, struct error *err);
+/* The address is a URL or connection string of libpq. */
+struct db *db_open_postgres(const char *address, enum db_mode mode, struct error *err);
+bool db_is_sqlite(const struct db *db);
 void db_close(struct db *db); /* Accepts NULL. */
 /* From now on it waits seconds for another writer and not minutes, as a dismissed worker does. */
 void db_hurry(struct db *db);
 
+#define DB_CLAIM_IS_LOST "another \"gpureap serve\" has taken this ledger over"
+/* Takes a database that other machines can reach for this process's service, before it opens other
+ * connections. Should another service take it during an outage, each later write fails, and calls
+ * `on_lost`. */
+int db_claim(struct db *db, void (*on_lost)(void), struct error *err);
+
 /* Reports and clears the failure, if there was one. Ends every query. */
 int db_check(struct db *db, struct error *err);
-/* A transaction that writes waits for its turn. One that reads sees one state throughout. */
+/* A transaction that writes waits for its turn. One that reads sees one state throughout.
+ * DB_CREATE is for one that defines tables. */
 void db_begin(struct db *db, enum db_mode mode);
 /* Once it returns 0, the changes are on the disk. After a failure it undoes them all. */
 int db_commit(struct db *db, struct error *err);
@@ -71,6 +85,8 @@ void db_undo(struct db *db);
 
 /* Several statements, with no parameters. */
 void db_script(struct db *db, const char *sql);
+/* The same, for a script of the schema, which is in SQLite's words. */
+void db_define(struct db *db, const char *sql);
 /* Statements are compiled once, by their text. One text cannot be in use twice at once. */
 struct db_rows *db_query(struct db *db, const char *sql, const struct db_value *values,
                          size_t count);
@@ -95,7 +111,16 @@ double db_real_at(struct db_rows *rows, int column);
 const char *db_text_at(struct db_rows *rows, int column);
 struct text db_bytes_at(struct db_rows *rows, int column);
 
-/* Writes one state of the whole database to a new file, while others go on writing. */
-int db_copy(struct db *db, const char *path, struct error *err);
+/* The caller releases the list. */
+string_list db_tables(struct db *db);
+
+/* These two are for a transaction, and take little memory however large the table is. A row of no
+ * values ends a load. */
+typedef void db_visitor(void *context, const struct db_value *row, size_t count);
+void db_scan(struct db *db, const char *table, db_visitor *visit, void *context);
+void db_load(struct db *db, const char *table, const struct db_value *row, size_t count);
+
+/* Copies one state of a whole file to another, while others go on writing. */
+int db_copy_sqlite(struct db *from, struct db *to, struct error *err);
 
 #endif

@@ -1,144 +1,102 @@
 /* db_sqlite.c - the driver for SQLite. */
 #include <pthread.h>
 #include <sqlite3.h>
-#include <stdlib.h>
 
 #include "base/alloc.h"
-#include "base/map.h"
-#include "base/worker.h"
-#include "ledger/db.h"
+#include "ledger/db_driver.h"
 
-enum { PATIENCE_MS = 120000, HURRY_MS = 2000, NAP_MS = 5, MOST_STATEMENTS = 256 };
+enum { NAP_MS = 5 };
 
-struct db {
+struct connection {
+    struct db db;
     sqlite3 *handle;
-    struct map statements;
-    struct error failure;
-    bool is_hurried;
 };
 
-struct db_rows {
-    struct db *db;
-    sqlite3_stmt *statement; /* NULL if it did not compile. */
+struct statement {
+    struct db_rows rows;
+    sqlite3_stmt *compiled; /* NULL if it did not compile. */
 };
+
+static sqlite3 *handle_of(struct db *db)
+{
+    return ((struct connection *)db)->handle;
+}
+
+static sqlite3_stmt *compiled_of(struct db_rows *rows)
+{
+    return ((struct statement *)rows)->compiled;
+}
 
 static void fail(struct db *db)
 {
-    int cause = sqlite3_system_errno(db->handle), code = sqlite3_errcode(db->handle) & 0xff;
+    int cause = sqlite3_system_errno(handle_of(db)), code = sqlite3_errcode(handle_of(db)) & 0xff;
     bool has_cause = cause && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-    error_write(&db->failure, "%s%s%s", sqlite3_errmsg(db->handle), has_cause ? ": " : "",
+    error_write(&db->failure, "%s%s%s", sqlite3_errmsg(handle_of(db)), has_cause ? ": " : "",
                 has_cause ? strerror(cause) : "");
 }
 
-/* Counting its memory would make all connections share one lock. */
-static void configure(void)
+static void close_connection(struct db *db)
 {
-    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_close(handle_of(db));
 }
 
-static int wait_for_writer(void *context, int naps)
+static void script(struct db *db, const char *sql)
 {
-    const struct db *db = context;
-    sqlite3_sleep(NAP_MS);
-    return naps * NAP_MS < (db->is_hurried || worker_is_dismissed() ? HURRY_MS : PATIENCE_MS);
-}
-
-void db_hurry(struct db *db)
-{
-    db->is_hurried = true;
-}
-
-struct db *db_open(const char *path, enum db_mode mode, struct error *err)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, configure);
-    struct db *db = alloc_zeroed(1, sizeof *db);
-    int flags =
-        SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (mode == DB_CREATE ? SQLITE_OPEN_CREATE : 0);
-    if (sqlite3_open_v2(path, &db->handle, flags, NULL) != SQLITE_OK)
-        fail(db);
-    sqlite3_busy_handler(db->handle, wait_for_writer, db);
-    db_script(db, mode == DB_READ ? "PRAGMA query_only = 1"
-                                  : "PRAGMA synchronous = FULL; PRAGMA cache_size = -8000;"
-                                    "PRAGMA journal_size_limit = 67108864");
-    if (db_check(db, err) == 0)
-        return db;
-    db_close(db);
-    return NULL;
-}
-
-static void release_statement(void *rows)
-{
-    sqlite3_finalize(((struct db_rows *)rows)->statement);
-    free(rows);
-}
-
-void db_close(struct db *db)
-{
-    if (!db)
-        return;
-    map_release(&db->statements, release_statement);
-    sqlite3_close(db->handle);
-    free(db);
-}
-
-static void end_queries(struct db *db)
-{
-    for (sqlite3_stmt *s = NULL; db->handle && (s = sqlite3_next_stmt(db->handle, s));)
-        sqlite3_reset(s);
-    if (db->statements.count > MOST_STATEMENTS) {
-        map_release(&db->statements, release_statement);
-        db->statements = (struct map){0};
-    }
-}
-
-int db_check(struct db *db, struct error *err)
-{
-    end_queries(db);
-    if (!db->failure.text[0])
-        return 0;
-    error_write(err, "%s", db->failure.text);
-    db->failure.text[0] = 0;
-    return -1;
-}
-
-void db_script(struct db *db, const char *sql)
-{
-    if (!db->failure.text[0] && sqlite3_exec(db->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+    if (sqlite3_exec(handle_of(db), sql, NULL, NULL, NULL) != SQLITE_OK)
         fail(db);
 }
 
-void db_begin(struct db *db, enum db_mode mode)
+static void begin(struct db *db, enum db_mode mode)
 {
+    if (mode == DB_CREATE)
+        db_script(db, "PRAGMA journal_mode = WAL");
     db_script(db, mode == DB_READ ? "BEGIN" : "BEGIN IMMEDIATE");
 }
 
-void db_undo(struct db *db)
+static void commit(struct db *db)
 {
-    db_check(db, &(struct error){""});
-    if (!sqlite3_get_autocommit(db->handle))
-        sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    script(db, "COMMIT");
 }
 
-int db_commit(struct db *db, struct error *err)
+static void undo(struct db *db)
 {
-    end_queries(db);
-    db_script(db, "COMMIT");
-    int rc = db_check(db, err);
-    if (rc < 0)
-        db_undo(db);
-    return rc;
+    if (!sqlite3_get_autocommit(handle_of(db)))
+        sqlite3_exec(handle_of(db), "ROLLBACK", NULL, NULL, NULL);
+}
+
+static void scan(struct db *db, const char *table, db_visitor *visit, void *context)
+{
+    struct buffer sql = {0};
+    buffer_format(&sql, "SELECT * FROM %s", table);
+    db_visit(db, sql.data, visit, context);
+    buffer_release(&sql);
+}
+
+static void load(struct db *db, const char *table, const struct db_value *row, size_t count)
+{
+    struct buffer sql = {0};
+    buffer_format(&sql, "INSERT INTO %s VALUES (", table);
+    for (size_t i = 1; i <= count; i++)
+        buffer_add_string(&sql, i < count ? "?," : "?)");
+    if (count)
+        db_run(db, buffer_string(&sql), row, count);
+    buffer_release(&sql);
+}
+
+static int64_t changes(struct db *db)
+{
+    return sqlite3_changes(handle_of(db));
 }
 
 /* SQLite numbers $N in order of appearance, but ?N by N. No statement quotes a dollar sign. */
-static void compile(struct db_rows *rows, const char *sql)
+static void compile(struct statement *s, const char *sql)
 {
     char *own = alloc_string(sql, strlen(sql));
     for (char *c = own; (c = strchr(c, '$'));)
         *c = '?';
-    if (sqlite3_prepare_v3(rows->db->handle, own, -1, SQLITE_PREPARE_PERSISTENT, &rows->statement,
+    if (sqlite3_prepare_v3(handle_of(s->rows.db), own, -1, SQLITE_PREPARE_PERSISTENT, &s->compiled,
                            NULL) != SQLITE_OK)
-        fail(rows->db);
+        fail(s->rows.db);
     free(own);
 }
 
@@ -160,95 +118,137 @@ static int bind_value(sqlite3_stmt *s, int place, const struct db_value *v)
     }
 }
 
-struct db_rows *db_query(struct db *db, const char *sql, const struct db_value *values,
-                         size_t count)
+static void start(struct db_rows *rows, const char *sql, const struct db_value *values,
+                  size_t count)
 {
-    struct map_entry *entry = map_put(&db->statements, text_of(sql));
-    if (!entry->value)
-        entry->value = alloc_zeroed(1, sizeof(struct db_rows));
-    struct db_rows *rows = entry->value;
-    rows->db = db;
-    if (!rows->statement && !db->failure.text[0])
-        compile(rows, sql);
-    sqlite3_reset(rows->statement);
-    for (size_t i = 0; i < count && !db->failure.text[0]; i++)
-        if (bind_value(rows->statement, (int)i + 1, &values[i]) != SQLITE_OK)
-            fail(db);
-    return rows;
+    if (!compiled_of(rows))
+        compile((struct statement *)rows, sql);
+    for (size_t i = 0; i < count && !db_has_failed(rows->db); i++)
+        if (bind_value(compiled_of(rows), (int)i + 1, &values[i]) != SQLITE_OK)
+            fail(rows->db);
 }
 
-bool db_next(struct db_rows *rows)
+static bool next(struct db_rows *rows)
 {
-    if (rows->db->failure.text[0])
-        return false;
-    int rc = sqlite3_step(rows->statement);
-    if (rc == SQLITE_ROW)
-        return true;
-    if (rc != SQLITE_DONE)
+    int rc = sqlite3_step(compiled_of(rows));
+    if (rc != SQLITE_ROW && rc != SQLITE_DONE)
         fail(rows->db);
-    db_end(rows);
-    return false;
+    return rc == SQLITE_ROW;
 }
 
-void db_end(struct db_rows *rows)
+static void end(struct db_rows *rows)
 {
-    sqlite3_reset(rows->statement);
+    sqlite3_reset(compiled_of(rows));
 }
 
-int64_t db_run(struct db *db, const char *sql, const struct db_value *values, size_t count)
+static void release(struct db_rows *rows)
 {
-    for (struct db_rows *rows = db_query(db, sql, values, count); db_next(rows);)
-        continue;
-    return db->failure.text[0] ? 0 : sqlite3_changes(db->handle);
+    sqlite3_finalize(compiled_of(rows));
 }
 
-int64_t db_number(struct db *db, const char *sql, const struct db_value *values, size_t count)
+static int width(struct db_rows *rows)
 {
-    struct db_rows *rows = db_query(db, sql, values, count);
-    int64_t number = db_next(rows) ? db_integer_at(rows, 0) : 0;
-    db_end(rows);
-    return number;
+    return sqlite3_column_count(compiled_of(rows));
 }
 
-bool db_is_null(struct db_rows *rows, int column)
+static enum db_type type_at(struct db_rows *rows, int column)
 {
-    return sqlite3_column_type(rows->statement, column) == SQLITE_NULL;
+    static const enum db_type types[] = {[SQLITE_INTEGER] = DB_INTEGER,
+                                         [SQLITE_FLOAT] = DB_REAL,
+                                         [SQLITE_TEXT] = DB_TEXT,
+                                         [SQLITE_BLOB] = DB_BYTES,
+                                         [SQLITE_NULL] = DB_NULL};
+    return types[sqlite3_column_type(compiled_of(rows), column)];
 }
 
-int64_t db_integer_at(struct db_rows *rows, int column)
+static int64_t integer_at(struct db_rows *rows, int column)
 {
-    return sqlite3_column_int64(rows->statement, column);
+    return sqlite3_column_int64(compiled_of(rows), column);
 }
 
-int64_t db_time_at(struct db_rows *rows, int column)
+static double real_at(struct db_rows *rows, int column)
 {
-    return db_is_null(rows, column) ? TIME_NONE : db_integer_at(rows, column);
+    return sqlite3_column_double(compiled_of(rows), column);
 }
 
-double db_real_at(struct db_rows *rows, int column)
+static const char *text_at(struct db_rows *rows, int column)
 {
-    return sqlite3_column_double(rows->statement, column);
+    return (const char *)sqlite3_column_text(compiled_of(rows), column);
 }
 
-const char *db_text_at(struct db_rows *rows, int column)
+static struct text bytes_at(struct db_rows *rows, int column)
 {
-    return (const char *)sqlite3_column_text(rows->statement, column);
+    const char *bytes = sqlite3_column_blob(compiled_of(rows), column);
+    return (struct text){bytes, (size_t)sqlite3_column_bytes(compiled_of(rows), column)};
 }
 
-struct text db_bytes_at(struct db_rows *rows, int column)
+static const struct db_driver driver = {
+    .rows_size = sizeof(struct statement),
+    .tables_sql = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') "
+                  "AND substr(name, 1, 7) <> 'sqlite_' ORDER BY name",
+    .close = close_connection,
+    .begin = begin,
+    .commit = commit,
+    .undo = undo,
+    .script = script,
+    .define = script,
+    .scan = scan,
+    .load = load,
+    .changes = changes,
+    .start = start,
+    .next = next,
+    .end = end,
+    .release = release,
+    .width = width,
+    .type_at = type_at,
+    .integer_at = integer_at,
+    .real_at = real_at,
+    .text_at = text_at,
+    .bytes_at = bytes_at,
+};
+
+/* Counting its memory would make all connections share one lock. */
+static void configure(void)
 {
-    const char *bytes = sqlite3_column_blob(rows->statement, column);
-    return (struct text){bytes, (size_t)sqlite3_column_bytes(rows->statement, column)};
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 }
 
-int db_copy(struct db *db, const char *path, struct error *err)
+static int wait_for_writer(void *db, int naps)
 {
-    struct db *copy = db_open(path, DB_CREATE, err);
-    if (!copy)
-        return -1;
-    sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", db->handle, "main");
+    sqlite3_sleep(NAP_MS);
+    return naps * NAP_MS < (db_is_hurried(db) ? DB_HURRY_MS : DB_PATIENCE_MS);
+}
+
+struct db *db_open_sqlite(const char *path, enum db_mode mode, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, configure);
+    struct connection *c = alloc_zeroed(1, sizeof *c);
+    struct db *db = &c->db;
+    db->driver = &driver;
+    int flags =
+        SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_READWRITE | (mode == DB_CREATE ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(path, &c->handle, flags, NULL) != SQLITE_OK)
+        fail(db);
+    sqlite3_busy_handler(c->handle, wait_for_writer, db);
+    db_script(db, mode == DB_READ ? "PRAGMA query_only = 1"
+                                  : "PRAGMA synchronous = FULL; PRAGMA cache_size = -8000;"
+                                    "PRAGMA journal_size_limit = 67108864");
+    if (db_check(db, err) == 0)
+        return db;
+    db_close(db);
+    return NULL;
+}
+
+bool db_is_sqlite(const struct db *db)
+{
+    return db->driver == &driver;
+}
+
+int db_copy_sqlite(struct db *from, struct db *to, struct error *err)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(handle_of(to), "main", handle_of(from), "main");
     int stepped = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
     sqlite3_backup_finish(backup);
-    db_close(copy);
     return stepped == SQLITE_DONE ? 0 : error_set(err, "%s", sqlite3_errstr(stepped));
 }

@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/file.h"
+
+enum { MOST_ADDRESS_BYTES = 16384 };
 
 extern const char schema_sql[], schema_api_sql[], schema_tokens_sql[], schema_notices_sql[],
     schema_reclaim_sql[], schema_owners_sql[];
@@ -25,8 +27,7 @@ static char *path_in(const char *folder, const char *name)
 {
     struct buffer path = {0};
     /* SQLite gives names that start with "file:" a meaning. */
-    buffer_format(&path, "%s%s/%s", text_starts(text_of(folder), "file:") ? "./" : "", folder,
-                  name);
+    buffer_format(&path, "%s%s/%s", strncmp(folder, "file:", 5) == 0 ? "./" : "", folder, name);
     return buffer_take(&path);
 }
 
@@ -40,9 +41,11 @@ static int make_folder(const char *folder, struct error *err)
 /* 0 for an empty database. */
 static int read_format(struct db *db, int64_t *format, struct error *err)
 {
-    bool is_empty = !db_number(db, "SELECT count(*) FROM sqlite_master", NULL, 0),
-         is_ours =
-             db_number(db, "SELECT count(*) FROM sqlite_master WHERE name = 'gpureap'", NULL, 0);
+    string_list tables = db_tables(db);
+    bool is_empty = !tables.count, is_ours = false;
+    for (size_t i = 0; i < tables.count; i++)
+        is_ours |= strcmp(tables.items[i], "gpureap") == 0;
+    string_list_release(&tables);
     *format = is_ours ? db_number(db, "SELECT format FROM gpureap", NULL, 0) : 0;
     if (db_check(db, err) < 0)
         return -1;
@@ -56,18 +59,22 @@ static int read_format(struct db *db, int64_t *format, struct error *err)
     return 0;
 }
 
+int ledger_lay_out(struct db *db, struct error *err)
+{
+    int64_t found;
+    if (read_format(db, &found, err) < 0)
+        return -1;
+    for (int64_t format = found; format < LEDGER_FORMAT; format++)
+        for (const char *const *script = migrations[format]; *script; script++)
+            db_define(db, *script);
+    db_run(db, "UPDATE gpureap SET format = $1", DB_VALUES(db_integer(LEDGER_FORMAT)));
+    return db_check(db, err) < 0 ? -1 : (int)found;
+}
+
 static int migrate(struct db *db, struct error *err)
 {
-    int64_t format;
-    db_script(db, "PRAGMA journal_mode = WAL");
-    db_begin(db, DB_WRITE);
-    if (read_format(db, &format, err) < 0)
-        return -1;
-    for (; format < LEDGER_FORMAT; format++)
-        for (const char *const *script = migrations[format]; *script; script++)
-            db_script(db, *script);
-    db_run(db, "UPDATE gpureap SET format = $1", DB_VALUES(db_integer(LEDGER_FORMAT)));
-    return db_commit(db, err);
+    db_begin(db, DB_CREATE);
+    return ledger_lay_out(db, err) < 0 ? -1 : db_commit(db, err);
 }
 
 static int check_format(struct db *db, enum db_mode mode, struct error *err)
@@ -94,24 +101,78 @@ static int find_file(const char *path, enum db_mode mode, struct error *err)
     return 0;
 }
 
-struct db *ledger_open(const char *folder, enum db_mode mode, struct error *err)
+static struct db *check_opened(struct db *db, const char *path, enum db_mode mode,
+                               struct error *err)
+{
+    if (db && check_format(db, mode, err) == 0)
+        return db;
+    db_close(db);
+    error_write_prefix(err, "%s", path);
+    return NULL;
+}
+
+struct db *ledger_open_file(const char *folder, enum db_mode mode, struct error *err)
 {
     if (mode == DB_CREATE && make_folder(folder, err) < 0)
         return NULL;
     char *path = path_in(folder, LEDGER_FILE);
-    struct db *db = find_file(path, mode, err) < 0 ? NULL : db_open(path, mode, err);
-    if (!db || check_format(db, mode, err) < 0) {
-        db_close(db);
-        db = NULL;
-        error_write_prefix(err, "%s", path);
-    }
+    struct db *db = find_file(path, mode, err) < 0 ? NULL : db_open_sqlite(path, mode, err);
+    db = check_opened(db, path, mode, err);
     free(path);
+    return db;
+}
+
+/* Its lines, but for comments, are one address. */
+static int read_address(const char *path, struct buffer *address, struct error *err)
+{
+    struct buffer saved = {0};
+    int rc = file_load(path, MOST_ADDRESS_BYTES, &saved, err);
+    if (rc == 0 && strlen(buffer_string(&saved)) != saved.length)
+        rc = error_set(err, "%s: save it as UTF-8", path);
+    for (char *end = saved.data; rc == 0 && (end = strchr(end, '\r'));)
+        *end = '\n';
+    for (struct text rest = {saved.data, saved.length}; rc == 0 && rest.length;) {
+        struct text line = text_trim(text_cut(&rest, '\n'));
+        if (line.length && line.at[0] != '#')
+            buffer_format(address, "%s%.*s", address->length ? " " : "", (int)line.length, line.at);
+    }
+    buffer_release(&saved);
+    return rc;
+}
+
+static struct db *open_named(const char *path, enum db_mode mode, struct error *err)
+{
+    struct buffer address = {0};
+    struct db *db =
+        read_address(path, &address, err) < 0
+            ? NULL
+            : check_opened(db_open_postgres(buffer_string(&address), mode, err), path, mode, err);
+    buffer_release(&address);
+    return db;
+}
+
+struct db *ledger_open(const char *folder, enum db_mode mode, struct error *err)
+{
+    char *naming = path_in(folder, LEDGER_ADDRESS_FILE), *file = path_in(folder, LEDGER_FILE);
+    struct stat status;
+    struct db *db = NULL;
+    if (lstat(naming, &status) < 0)
+        db = ledger_open_file(folder, mode, err);
+    else if (access(file, F_OK) < 0)
+        db = open_named(naming, mode, err);
+    else
+        error_write(err,
+                    "%s has a ledger of its own, and also names a database; run \"gpureap move\", "
+                    "or remove the file \"" LEDGER_ADDRESS_FILE "\"",
+                    folder);
+    free(naming);
+    free(file);
     return db;
 }
 
 struct db *ledger_open_temporary(struct error *err)
 {
-    struct db *db = db_open("", DB_CREATE, err);
+    struct db *db = db_open_sqlite("", DB_CREATE, err);
     if (db && migrate(db, err) == 0)
         return db;
     db_close(db);

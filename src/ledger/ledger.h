@@ -1,4 +1,5 @@
-/* ledger.h - the service's memory: one database in its data folder. schema.sql has the tables. */
+/* ledger.h - the service's memory: one database, which its data folder holds or names. schema.sql
+ * has the tables. */
 #ifndef GPUREAP_LEDGER_LEDGER_H
 #define GPUREAP_LEDGER_LEDGER_H
 
@@ -6,11 +7,17 @@
 #include "ledger/db.h"
 
 #define LEDGER_FILE "ledger.db"
+#define LEDGER_ADDRESS_FILE "postgresql"
 enum { LEDGER_FORMAT = 1 };
 
 /* DB_CREATE makes the folder and the ledger if need be, and brings an older format up to date.
  * Every mode refuses a newer format, and what is no ledger. Errors name the file. */
 struct db *ledger_open(const char *folder, enum db_mode mode, struct error *err);
+/* The same, but never a database that the folder names. */
+struct db *ledger_open_file(const char *folder, enum db_mode mode, struct error *err);
+/* Within a transaction, brings the tables up to date. Returns the format that they had: 0 for none.
+ */
+int ledger_lay_out(struct db *db, struct error *err);
 
 /* A new one, which is gone once it is closed. */
 struct db *ledger_open_temporary(struct error *err);

@@ -148,11 +148,12 @@ static void consider(struct search *s, enum bulletin_kind kind, struct db_rows *
 
 struct db_rows *bulletins_find_overtaken(struct db *db, int64_t now_ms)
 {
-    return db_query(db,
-                    "SELECT DISTINCT notice FROM bulletins b WHERE notice IS NOT NULL AND +kind = "
-                    "'reclaim' AND NOT EXISTS (SELECT 1 FROM orders o JOIN actions a ON a.id = "
-                    "o.action WHERE o.id = b.stamp AND " TASK_STANDS("$1") ")",
-                    DB_VALUES(db_integer(now_ms)));
+    return db_query(
+        db,
+        "SELECT DISTINCT notice FROM bulletins b WHERE notice IS NOT NULL AND kind || '' = "
+        "'reclaim' AND NOT EXISTS (SELECT 1 FROM orders o JOIN actions a ON a.id = "
+        "o.action WHERE o.id = b.stamp AND " TASK_STANDS("$1") ")",
+        DB_VALUES(db_integer(now_ms)));
 }
 
 void bulletins_find(struct review *s, struct db *db)

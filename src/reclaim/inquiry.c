@@ -46,7 +46,7 @@ void inquiry_take_exemption(struct ladder *l, const struct climb *c)
     db_begin(l->db, DB_WRITE);
     db_run(l->db,
            "UPDATE orders SET state = 'withdrawn', decided_by = 'workload', decided_ms = $2 WHERE "
-           "workload = $1 AND asked_by = 'workload' AND +state = 'requested'",
+           "workload = $1 AND asked_by = 'workload' AND state || '' = 'requested'",
            values, 2);
     db_run(
         l->db,
@@ -169,7 +169,7 @@ void inquiry_for_orders(struct ladder *l, const struct climb *c, struct dossier 
                   values, 1);
     d->is_exempt =
         db_number(l->db,
-                  "SELECT count(*) FROM orders WHERE workload = $2 AND +state = 'granted' AND "
+                  "SELECT count(*) FROM orders WHERE workload = $2 AND state || '' = 'granted' AND "
                   "kind IN ('snooze', 'exempt') AND (until_ms IS NULL OR until_ms > $1)",
                   values, 2);
 }
@@ -299,20 +299,20 @@ static double find_wanted_gpus(struct ladder *l, const struct climb *c, int64_t 
                   c->present.cluster ? c->present.cluster : "");
     const double *supply = recall_sums(
         l, &l->supplies, (struct text){key.data, key.length},
-        "SELECT sum(a.gpus * (rung IN ('checkpoint', 'stopping') OR coalesce(stopped_ms, 0) + $3 > "
-        "(SELECT judged_until_ms FROM streams WHERE id = $1))), "
-        "sum(a.gpus * (rung = 'grace' AND due_ms <= $4 AND coalesce(guard, 'cap') IN ('grace', "
-        "'limit', 'demand', 'cap'))) + "
+        "SELECT sum(CASE WHEN rung IN ('checkpoint', 'stopping') OR coalesce(stopped_ms, 0) + $3 > "
+        "(SELECT judged_until_ms FROM streams WHERE id = $1) THEN a.gpus ELSE 0 END), "
+        "sum(CASE WHEN rung = 'grace' AND due_ms <= $4 AND coalesce(guard, 'cap') IN ('grace', "
+        "'limit', 'demand', 'cap') THEN a.gpus ELSE 0 END) + "
         "(SELECT count(*) FROM devices WHERE stream = $1 AND live = 1 AND verdict = 'free') "
         "FROM actions a JOIN workloads w ON w.id = a.workload WHERE a.rung <> 'ended' AND "
-        "w.stream = $1 AND coalesce(w.cluster = $2, 1)",
+        "w.stream = $1 AND coalesce(w.cluster = $2, TRUE)",
         values, COUNT_OF(values));
     buffer_release(&key);
     double freeing = supply[0] - (c->rung == RUNG_CHECKPOINT ? c->freed_gpus : 0),
            room = MAX(supply[0] + supply[1], freeing + c->freed_gpus);
     return (double)db_number(l->db,
                              "SELECT sum(gpus) FROM waits WHERE stream = $1 AND "
-                             "coalesce(cluster = $2, 1) AND since_ms <= $3 AND gpus <= $4",
+                             "coalesce(cluster = $2, TRUE) AND since_ms <= $3 AND gpus <= $4",
                              DB_VALUES(values[0], values[1], db_integer(now_ms - values[2].integer),
                                        db_real(room))) -
            freeing;

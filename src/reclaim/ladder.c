@@ -23,7 +23,7 @@ static void tick(struct ladder *l)
     l->steady_ms = db_number(l->db, "SELECT steady_ms FROM reclaiming", NULL, 0);
     if (!db_number(
             l->db,
-            "SELECT (limits_since_ms IS NOT NULL) <> $1 OR EXISTS (SELECT 1 FROM actions "
+            "SELECT (limits_since_ms IS NOT NULL) <> ($1 = 1) OR EXISTS (SELECT 1 FROM actions "
             "WHERE rung <> 'ended') OR EXISTS (SELECT 1 FROM actions WHERE acted_steady_ms > "
             "$2) FROM reclaiming",
             DB_VALUES(db_integer(has_limits), db_integer(l->steady_ms - DAY_MS))))

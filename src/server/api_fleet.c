@@ -42,7 +42,7 @@ static void write_hosts(struct request *r, const struct site *site)
     api_add_device_is_cell(&q);
     query_add(&q, " AND ");
     api_add_device_is_seen(&q);
-    query_add(&q, " ORDER BY cluster, host, gpu_index, id");
+    query_add(&q, " ORDER BY cluster NULLS FIRST, host NULLS FIRST, gpu_index NULLS FIRST, id");
     for (struct db_rows *rows = query_run(&q); db_next(rows);) {
         const char *cluster = db_text_at(rows, 1), *name = db_text_at(rows, 2);
         if (h.digits.length && !(holds(&h.name, name) && holds(&h.cluster, cluster)))

@@ -47,7 +47,7 @@ static void find_members(struct heat *h, int64_t host)
     query_bind(&q, "(+live = 1 OR (gpu IS NOT NULL AND until_ms > ?)) AND ",
                db_integer(h->time.from_ms));
     api_add_device_is_seen(&q);
-    query_bind(&q, " ORDER BY gpu_index, own LIMIT ?", db_integer(MOST_DEVICES + 1));
+    query_bind(&q, " ORDER BY gpu_index NULLS FIRST, own LIMIT ?", db_integer(MOST_DEVICES + 1));
     for (struct db_rows *rows = query_run(&q); db_next(rows);)
         ARRAY_PUSH(h->members, (struct member){db_integer_at(rows, 0), db_integer_at(rows, 1)});
 }

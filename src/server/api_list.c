@@ -105,7 +105,8 @@ void api_add_conditions(struct request *r, struct query *q, const struct listing
 
 /* Each row is an id, and whether it passes. The scope is never left to the second, so that a cursor
  * is always a row of the caller's own. */
-static struct db_rows *find_rows(struct request *r, const struct listing *l, int64_t after)
+static struct db_rows *find_rows(struct request *r, const struct listing *l, int64_t after,
+                                 int64_t most)
 {
     struct query q = query_start(r, "SELECT id, CASE WHEN 1 = 1");
     add_filters(r, &q, l->filters, false);
@@ -113,6 +114,7 @@ static struct db_rows *find_rows(struct request *r, const struct listing *l, int
     add_indexed(r, &q, l);
     query_bind(&q, l->oldest_first ? " AND id > ? ORDER BY id" : " AND id < ? ORDER BY id DESC",
                db_integer(after));
+    query_bind(&q, " LIMIT ?", db_integer(most));
     return query_run(&q);
 }
 
@@ -122,7 +124,7 @@ int api_list(struct request *r, const struct listing *l)
     int64_t budget = l->most_examined ? l->most_examined : USUAL_EXAMINED;
     if (api_read_limit(r, &limit) || request_read(r, "after", api_parse_id, &last))
         return 400;
-    struct db_rows *rows = find_rows(r, l, last);
+    struct db_rows *rows = find_rows(r, l, last, budget + 1);
     if (r->err.text[0])
         return 400;
 

@@ -71,7 +71,7 @@ static void write_reclaim(struct request *r)
     bool is_cut = api_write_actions(
         r, "upcoming",
         "SELECT id FROM actions WHERE id IN (SELECT id FROM actions WHERE rung <> 'ended') AND "
-        "rung NOT IN ('held', 'stopped') AND " SQL_IS_OWN " ORDER BY due_ms, id",
+        "rung NOT IN ('held', 'stopped') AND " SQL_IS_OWN " ORDER BY due_ms NULLS FIRST, id",
         0, MOST_UPCOMING);
     is_cut |= api_write_orders(r, "requests",
                                "SELECT id FROM orders WHERE state = 'requested' AND " SQL_IS_OWN

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/random.h"
-#include "ledger/ledger.h"
+#include "ledger_place.h"
 #include "reclaim/ladder.h"
 
 #define STEP_MS (15 * MINUTE_MS)
@@ -472,7 +472,10 @@ static void site_open(struct site *s, uint64_t seed, const struct guard *list)
     *s = (struct site){.chance = seed, .true_ms = 50 * YEAR_MS};
     snprintf(s->folder, sizeof s->folder, "%s/ladder-XXXXXX",
              access("/dev/shm", W_OK) ? "/tmp" : "/dev/shm");
-    if (!mkdtemp(s->folder) || !(s->db = ledger_open(s->folder, DB_CREATE, &err)))
+    if (!mkdtemp(s->folder))
+        abort();
+    place_ledger(s->folder);
+    if (!(s->db = ledger_open(s->folder, DB_CREATE, &err)))
         abort();
     db_script(s->db, "INSERT INTO streams VALUES (1, '', '', 0, 0)");
     change(s, "UPDATE reclaiming SET limits_since_ms = $1", s->true_ms - YEAR_MS);
@@ -503,7 +506,7 @@ static void site_open(struct site *s, uint64_t seed, const struct guard *list)
 
 static void site_close(struct site *s)
 {
-    char path[sizeof s->folder + sizeof LEDGER_FILE];
+    char path[sizeof s->folder + sizeof LEDGER_ADDRESS_FILE];
     for (int i = 0; i < 2; i++) {
         db_close(s->ladders[i].db);
         ladder_release(&s->ladders[i]);
@@ -511,6 +514,8 @@ static void site_close(struct site *s)
     }
     db_close(s->db);
     snprintf(path, sizeof path, "%s/" LEDGER_FILE, s->folder);
+    unlink(path);
+    snprintf(path, sizeof path, "%s/" LEDGER_ADDRESS_FILE, s->folder);
     unlink(path);
     rmdir(s->folder);
     settings_release(&s->settings);

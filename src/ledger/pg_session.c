@@ -1,0 +1,172 @@
+#include "ledger/pg_session.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/worker.h"
+
+/* Advisory locks, apart for each schema. A service's connections all share the second. */
+#define SCHEMA "(SELECT oid::int FROM pg_namespace WHERE nspname = current_schema())"
+#define WRITERS_TURN "(" SCHEMA ", 1735423346)"
+#define SERVICE "(" SCHEMA ", 1735423347)"
+#define BEGIN_WRITING "BEGIN; SELECT pg_advisory_xact_lock" WRITERS_TURN
+
+enum { NAP_US = 200000, CLAIM_TRIES = 15 };
+
+/* Of the process. Set once, before it has other connections. */
+static struct {
+    int64_t epoch;
+    void (*on_lost)(void);
+} claim;
+
+struct pg_session pg_session_make(struct db *db, const char *address, enum db_mode mode)
+{
+    struct pg_session s = {.link.db = db,
+                           .address = alloc_string(address, strlen(address)),
+                           .only_reads = mode == DB_READ};
+    randombytes_buf(&s.id, sizeof s.id);
+    s.id &= INT64_MAX;
+    return s;
+}
+
+void pg_session_release(struct pg_session *s)
+{
+    pg_link_drop(&s->link);
+    free(s->address);
+}
+
+/* The first value of the last statement; 0 if there is none. */
+static int64_t run(struct pg_session *s, const char *sql, bool takes_turn)
+{
+    PGresult *r = db_has_failed(s->link.db) ? NULL : pg_link_script(&s->link, sql, takes_turn);
+    int64_t number = PQntuples(r) ? strtoll(PQgetvalue(r, 0, 0), NULL, 10) : 0;
+    PQclear(r);
+    return number;
+}
+
+bool pg_session_is_ready(struct pg_session *s)
+{
+    struct db *db = s->link.db;
+    if (s->state != PG_BETWEEN && !s->link.handle)
+        error_write(&db->failure, "PostgreSQL: the connection was lost");
+    if (s->state != PG_BETWEEN || pg_link_is_up(&s->link) || !pg_link_connect(&s->link, s->address))
+        return !db_has_failed(db);
+    if (s->only_reads)
+        run(s, "SET default_transaction_read_only = on", true);
+    if (claim.epoch)
+        run(s, "SELECT pg_advisory_lock_shared" SERVICE, true);
+    if (db_has_failed(db))
+        pg_link_drop(&s->link);
+    return !db_has_failed(db);
+}
+
+void pg_session_undo(struct pg_session *s)
+{
+    struct error *failure = &s->link.db->failure, before = *failure;
+    s->state = PG_BETWEEN;
+    if (!s->link.handle || PQtransactionStatus(s->link.handle) == PQTRANS_IDLE)
+        return;
+    failure->text[0] = 0;
+    run(s, "ROLLBACK", true);
+    if (failure->text[0])
+        pg_link_drop(&s->link);
+    *failure = before;
+}
+
+static void take_turn(struct pg_session *s)
+{
+    int64_t epoch = run(
+        s, claim.epoch ? BEGIN_WRITING "; SELECT epoch FROM gpureap_service" : BEGIN_WRITING, true);
+    if (db_has_failed(s->link.db) || epoch == claim.epoch)
+        return;
+    error_write(&s->link.db->failure, DB_CLAIM_IS_LOST);
+    claim.on_lost();
+}
+
+void pg_session_begin(struct pg_session *s, enum db_mode mode)
+{
+    if (s->state != PG_BETWEEN)
+        error_write(&s->link.db->failure, "cannot start a transaction within a transaction");
+    if (!pg_session_is_ready(s))
+        return;
+    if (mode == DB_READ)
+        run(s, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", true);
+    else
+        take_turn(s);
+    s->state = mode == DB_READ ? PG_READING : PG_WRITING;
+    if (db_has_failed(s->link.db))
+        pg_session_undo(s);
+}
+
+/* With the writers' turn, the transaction in doubt has ended. False if it cannot be told yet. */
+static bool read_receipt(struct pg_session *s, bool *was_committed)
+{
+    char sql[400];
+    snprintf(sql, sizeof sql,
+             BEGIN_WRITING "; SELECT serial FROM gpureap_receipts WHERE connection = %lld",
+             (long long)s->id);
+    s->link.db->failure.text[0] = 0;
+    *was_committed = pg_session_is_ready(s) && run(s, sql, true) == s->commits;
+    pg_session_undo(s);
+    return !db_has_failed(s->link.db);
+}
+
+/* A worker that took a commit for a failure would count its hours again, so it asks until it is
+ * dismissed. Others have someone waiting, who is told of the doubt. */
+static void settle_doubt(struct pg_session *s)
+{
+    struct error *failure = &s->link.db->failure, cause = *failure;
+    bool was_committed, is_known;
+    while (!(is_known = read_receipt(s, &was_committed)) && worker_current() &&
+           !worker_is_dismissed())
+        usleep(NAP_US);
+    failure->text[0] = 0;
+    if (!was_committed)
+        error_write(failure, "%s%s", cause.text, is_known ? "" : "; the change may have been made");
+}
+
+void pg_session_commit(struct pg_session *s)
+{
+    char sql[300] = "COMMIT";
+    bool writes = s->state == PG_WRITING;
+    if (!pg_session_is_ready(s))
+        return;
+    if (writes)
+        snprintf(sql, sizeof sql,
+                 "INSERT INTO gpureap_receipts VALUES (%lld, %lld, now()) ON CONFLICT (connection) "
+                 "DO UPDATE SET serial = excluded.serial, at = excluded.at; COMMIT",
+                 (long long)s->id, (long long)++s->commits);
+    run(s, sql, false);
+    pg_session_undo(s);
+    if (writes && db_has_failed(s->link.db) && !s->link.handle)
+        settle_doubt(s);
+}
+
+/* The server takes a moment to notice that a service was killed. */
+static bool is_vacated(struct pg_session *s)
+{
+    for (int tries = 0; tries < CLAIM_TRIES && pg_session_is_ready(s); tries++) {
+        if (run(s, "SELECT pg_try_advisory_lock" SERVICE "::int", true))
+            return true;
+        usleep(NAP_US);
+    }
+    return false;
+}
+
+void pg_session_claim(struct pg_session *s, void (*on_lost)(void))
+{
+    if (!is_vacated(s)) {
+        error_write(&s->link.db->failure, "another \"gpureap serve\" is writing to this ledger");
+        return;
+    }
+    pg_session_begin(s, DB_WRITE);
+    int64_t epoch = run(s,
+                        "DELETE FROM gpureap_receipts WHERE at < now() - interval '30 days';"
+                        "UPDATE gpureap_service SET epoch = epoch + 1 RETURNING epoch",
+                        false);
+    pg_session_commit(s);
+    run(s, "SELECT pg_advisory_lock_shared" SERVICE ", pg_advisory_unlock" SERVICE, true);
+    claim.epoch = epoch;
+    claim.on_lost = on_lost;
+}
