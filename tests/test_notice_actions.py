@@ -49,7 +49,7 @@ class Warnings(acting.Case):
             for i in range(25):
                 acting.action(fleet.db, fleet.workload(f"<job-{i}>", stream=acting.STALE),
                               is_final=i == 24)
-        wait_until(lambda: self.count("actions", "delivered_ms") == 25)
+        wait_until(lambda: self.count("actions", "delivered_ms > 0") == 25)
         texts = [post.json["text"] for post in self.hook.posts("/slack")[1:]]
         self.assertEqual([text.count("To snooze:") for text in texts], [10, 10, 5])
         self.assertRegex(texts[0], r"^\[gpureap\] Some of this cannot be undone: 10 to be stopped\n\n"
@@ -67,7 +67,7 @@ class Warnings(acting.Case):
         self.assertEqual(alert["labels"]["alertname"], "GpuStopWarning")
         self.assertNotIn("key=", alert["annotations"]["description"])
         self.start()
-        wait_until(lambda: self.count("actions", "delivered_ms") == 2)
+        wait_until(lambda: self.count("actions", "delivered_ms > 0") == 2)
 
     def test_a_late_delivery_counts_only_for_the_warning_that_it_was(self):
         self.start()
@@ -104,7 +104,7 @@ class Warnings(acting.Case):
         actions = {name: self.act(self.workload(name)) for name in endings}
         self.act(self.workload("never-warned"), "ended", outcome="worked")
         self.act(self.workload("long-ago"), "stopped", stopped_ms=now() - 30 * acting.HOUR)
-        wait_until(lambda: self.count("actions", "delivered_ms") == len(endings))
+        wait_until(lambda: self.count("actions", "delivered_ms > 0") == len(endings))
         for name, action in actions.items():
             self.move(action, name if name == "stopped" else "ended", problem="Its hook said no.",
                       outcome=None if name == "stopped" else name)

@@ -10,7 +10,7 @@ import time
 import unittest
 
 import noticing
-from noticing import PATIENCE_S, wait_until
+from serving import PATIENCE_S, wait_until
 
 
 class Sending(noticing.Case):

@@ -273,7 +273,7 @@ class Links(Case):
         self.assertIn("Waits for approval", after.text)
         self.assertFalse(after.tags & {"script", "img", "i"})
         self.open(link, self.open(link, after.buttons["extend"]).buttons["withdraw"])
-        self.assertEqual(self.service.sql("SELECT kind, state, reason FROM orders"), [
+        self.assertEqual(self.service.sql("SELECT kind, state, reason FROM orders ORDER BY id"), [
             ("snooze", "withdrawn", None), ("exempt", "requested", "a <i>+ é"),
             ("extend", "granted", None)])
         self.assertEqual(self.count("events", "actor LIKE 'link:acme''s webhook%'"), 4)

@@ -108,7 +108,7 @@ class Superseded(Reclaiming):
         self.await_action("talk-v1", "held", "successor")
         self.pods[3] = "other"
         wait_until(lambda: self.service.sql(
-            "SELECT 1 FROM workloads WHERE name = 'talk-v2' AND NOT live"))
+            "SELECT 1 FROM workloads WHERE name = 'talk-v2' AND live = 0"))
         self.await_judged(self.service, now_ms())
         self.assertEqual(self.story("chat-v1"), [])
         asked = [unquote_plus(path) for path in prometheus.paths if "accuracy" in path]

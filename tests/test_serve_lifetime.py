@@ -10,6 +10,7 @@ from contextlib import closing
 from signal import SIGHUP, SIGINT, SIGTERM
 
 import windows
+from database import SERVER, connect, of_the_file
 from exporters import Exporter
 from fleets import (DAY, LIVE, QUICK, Served, batches, end_of, joined, minutes_ago, now_ms, simulated,
                     steady)
@@ -116,7 +117,7 @@ class Stopping(Served):
         token, service.admin = service.token("ingest"), service.token()
         self.send(service, token, joined(rounds[:9]))
         self.await_judged(service, end_of(rounds[:9]))
-        with closing(sqlite3.connect(service.data / "ledger.db", timeout=PATIENCE_S)) as other:
+        with closing(connect(service.data)) as other:
             other.execute("BEGIN IMMEDIATE")
             self.send(service, token, joined(rounds[9:]))
             wait_until(lambda: self.send(service, token, rounds[9]) and
@@ -139,6 +140,7 @@ class Refusals(Served):
         self.assert_not_served("another \"gpureap serve\" is writing", service.data)
         self.assertEqual(service.get("/readyz").status, 200)
 
+    @of_the_file
     def test_a_newer_format_is_left_alone(self):
         service = self.stopped()
         service.sql("UPDATE gpureap SET format = 99")
@@ -232,8 +234,9 @@ class Keeping(Served):
     def test_events_are_append_only(self):
         service = self.serve()
         wait_until(lambda: actions(service), "an event")
-        for statement in ("UPDATE events SET actor = 'x'", "DELETE FROM events",
-                          "REPLACE INTO events (id, at_ms, actor, action) VALUES (1, 0, 'x', 'x')"):
+        replacing = "REPLACE INTO events (id, at_ms, actor, action) VALUES (1, 0, 'x', 'x')"
+        for statement in ["UPDATE events SET actor = 'x'", "DELETE FROM events",
+                          *([] if SERVER else [replacing])]:
             with self.assertRaisesRegex(sqlite3.IntegrityError, "append-only"):
                 service.sql(statement)
 
@@ -252,7 +255,7 @@ class Demo(Served):
         service.start(stdout=subprocess.DEVNULL)
         self.assertLess(self.source(service)["samples"], 64 * 20 * 60)
         self.assertEqual(len(service.items("devices")), 64)
-        with closing(sqlite3.connect(service.data / "ledger.db")) as ledger:
+        with closing(connect(service.data)) as ledger:
             ledger.execute("BEGIN")
             self.assertGreater(windows.check_sums(ledger)["zombie"], 0)
 

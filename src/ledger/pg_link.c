@@ -9,13 +9,14 @@ enum { LEAST_VERSION = 140000, MOST_PREPARED = 1000, MOST_VALUES = 64, LOOK_MS =
 /* A statement may work for this many times as long as a writer waits for its turn. */
 enum { WORK_PER_TURN = 5 };
 
-/* The server is to notice a client that is gone, since that may hold the writers' turn. */
+/* The server is to notice a client that is gone, since that may hold the writers' turn. A plan that
+ * was made while a table was small is to suit it once it is large. */
 static const char session[] =
     "SET client_min_messages = error; SET jit = off; SET extra_float_digits = 3;"
     "SET bytea_output = hex; SET default_transaction_isolation = 'read committed';"
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;"
     "SET tcp_user_timeout = 25000; SET client_connection_check_interval = 1000;"
-    "SET idle_session_timeout = 0;"
+    "SET idle_session_timeout = 0; SET enable_seqscan = off;"
     "SELECT set_config('synchronous_commit', 'on', false) "
     "WHERE current_setting('synchronous_commit') = 'off';"
     "SELECT current_schema(), pg_is_in_recovery()";
