@@ -66,6 +66,9 @@ class Service:
                                         stdin=subprocess.PIPE if stopped else subprocess.DEVNULL,
                                         stderr=subprocess.PIPE, env={**os.environ, **self.env},
                                         **options)
+        self.follow_log()
+
+    def follow_log(self):
         self.lines = []
         self.reader = threading.Thread(target=self._read_log, daemon=True)
         self.reader.start()
