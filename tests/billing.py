@@ -38,7 +38,8 @@ def spend(ledger, day, verdict, hours, util=None, sm=None, watts=100, **account)
 
 def judge_until(ledger, time, cluster="site"):
     ledger.db.execute("INSERT INTO streams (cluster, tenant, judged_until_ms) VALUES (?, '', ?) ON "
-                      "CONFLICT (cluster, tenant) DO UPDATE SET judged_until_ms = excluded.judged_until_ms",
+                      "CONFLICT (cluster, tenant) DO UPDATE "
+                      "SET judged_until_ms = excluded.judged_until_ms",
                       [cluster, time])
 
 

@@ -35,7 +35,8 @@ class Sending(reviewing.Case):
             books.judge_until(*args)
 
     def wait_for_deliveries(self, count):
-        wait_until(lambda: len(self.service.sql("SELECT 1 FROM circulars WHERE delivered_ms > 0")) >= count,
+        wait_until(lambda: len(self.service.sql(
+            "SELECT 1 FROM circulars WHERE delivered_ms > 0")) >= count,
                    f"{count} deliveries")
 
     def periods(self, path):

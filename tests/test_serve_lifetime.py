@@ -15,7 +15,7 @@ from exporters import Exporter
 from fleets import (DAY, LIVE, QUICK, Served, batches, end_of, joined, minutes_ago, now_ms, simulated,
                     steady)
 from harness import BINARY, lengthy, run
-from serving import PATIENCE_S, wait_until
+from serving import wait_until
 
 
 def actions(service):

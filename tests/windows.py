@@ -44,7 +44,8 @@ def check_sums(ledger):
         wrong = ledger.execute(f"SELECT * FROM {table} WHERE gpu_ms < 0 OR energy_mj < 0").fetchall()
         assert not wrong, wrong
     wrong = ledger.execute("""SELECT f.id FROM findings f LEFT JOIN episodes e USING (id)
-        WHERE coalesce(e.verdict, '') <> f.verdict OR f.workload NOT IN (SELECT id FROM workloads)""").fetchall()
+        WHERE coalesce(e.verdict, '') <> f.verdict
+           OR f.workload NOT IN (SELECT id FROM workloads)""").fetchall()
     assert not wrong, wrong
     return time
 

@@ -120,7 +120,8 @@ static void read_days(struct gathering *g)
     struct db_rows *rows = db_query(
         s->brief->db,
         "SELECT device, verdict, sum(gpu_ms), sum(metered_ms), sum(energy_mj), sum(estimated_mj) "
-        "FROM days WHERE from_ms >= $1 AND from_ms < $2 GROUP BY device, verdict",
+        "FROM days WHERE from_ms >= $1 AND from_ms < $2 GROUP BY device, verdict ORDER BY device, "
+        "verdict",
         DB_VALUES(db_integer(s->brief->period.from_ms), db_integer(s->brief->period.to_ms)));
     while (db_next(rows)) {
         const struct placed *d = find_device(g, db_integer_at(rows, 0));

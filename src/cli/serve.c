@@ -1,6 +1,5 @@
 /* serve.c - gpureap serve: watches the fleet until it is told to stop. */
 #include <malloc.h>
-#include <stdatomic.h>
 #include <stddef.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -182,12 +181,12 @@ static void tune_allocator(void)
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
-static atomic_bool is_ousted;
+static const char *_Atomic loss;
 
-/* Samples that it went on taking would never be judged. */
-static void stop_as_ousted(void)
+/* Without its ledger, the samples that it went on taking would never be judged. */
+static void stop_for_loss(const char *why)
 {
-    is_ousted = true;
+    loss = why;
     kill(getpid(), SIGTERM);
 }
 
@@ -201,9 +200,9 @@ static int serve(struct serving *s, struct error *err)
                     (!s->is_local || (s->monitor = serve_local_watch(&setup->settings, err)));
     int lock = is_ready ? ledger_lock(s->folder, err) : -1;
     s->db = lock < 0 ? NULL : ledger_open(s->folder, DB_CREATE, err);
-    int rc = s->db && db_claim(s->db, stop_as_ousted, err) == 0 ? run(s, setup, &signals, err) : -1;
-    if (is_ousted)
-        rc = error_set(err, "%s: " DB_CLAIM_IS_LOST, s->folder);
+    int rc = s->db && db_claim(s->db, stop_for_loss, err) == 0 ? run(s, setup, &signals, err) : -1;
+    if (loss)
+        rc = error_set(err, "%s: %s", s->folder, loss);
     doorman_stop(s->doorman);
     web_stop(s->web);
     service_stop(s->service);

@@ -68,11 +68,11 @@ void db_close(struct db *db); /* Accepts NULL. */
 /* From now on it waits seconds for another writer and not minutes, as a dismissed worker does. */
 void db_hurry(struct db *db);
 
-#define DB_CLAIM_IS_LOST "another \"gpureap serve\" has taken this ledger over"
+typedef void db_loss_fn(const char *why);
 /* Takes a database that other machines can reach for this process's service, before it opens other
- * connections. Should another service take it during an outage, each later write fails, and calls
- * `on_lost`. */
-int db_claim(struct db *db, void (*on_lost)(void), struct error *err);
+ * connections. Should another service take it during an outage, or should it come back without
+ * all that was committed, each later write fails, and calls `on_lost` with a text that lasts. */
+int db_claim(struct db *db, db_loss_fn *on_lost, struct error *err);
 
 /* Reports and clears the failure, if there was one. Ends every query. */
 int db_check(struct db *db, struct error *err);

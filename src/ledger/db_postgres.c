@@ -234,12 +234,10 @@ static const struct db_driver driver = {
 
 struct db *db_open_postgres(const char *address, enum db_mode mode, struct error *err)
 {
-    /* libpq would take a word for a database's name, and its complaints may quote a password. */
-    PQconninfoOption *options = strlen(address) ? PQconninfoParse(address, NULL) : NULL;
-    PQconninfoFree(options);
-    if (!options || sodium_init() < 0) {
+    if (!pg_link_is_address(address) || sodium_init() < 0) {
         error_write(err,
-                    "expected an address, such as postgresql://gpureap@db.example.org/gpureap");
+                    "expected an address, such as postgresql://gpureap@db.example.org/gpureap; "
+                    "in a password, write / as %%2F and @ as %%40");
         return NULL;
     }
     struct connection *c = alloc_zeroed(1, sizeof *c);
@@ -252,7 +250,7 @@ struct db *db_open_postgres(const char *address, enum db_mode mode, struct error
     return NULL;
 }
 
-int db_claim(struct db *db, void (*on_lost)(void), struct error *err)
+int db_claim(struct db *db, db_loss_fn *on_lost, struct error *err)
 {
     if (db->driver == &driver)
         pg_session_claim(session_of(db), on_lost);

@@ -155,12 +155,16 @@ struct db *ledger_open(const char *folder, enum db_mode mode, struct error *err)
 {
     char *naming = path_in(folder, LEDGER_ADDRESS_FILE), *file = path_in(folder, LEDGER_FILE);
     struct stat status;
-    struct db *db = NULL;
-    if (lstat(naming, &status) < 0)
-        db = ledger_open_file(folder, mode, err);
-    else if (access(file, F_OK) < 0)
+    struct db *db = lstat(naming, &status) < 0 ? ledger_open_file(folder, mode, err) : NULL;
+    /* A move may have ended while it waited for the file. */
+    bool is_named = lstat(naming, &status) == 0;
+    if (is_named) {
+        db_close(db);
+        db = NULL;
+    }
+    if (is_named && access(file, F_OK) < 0)
         db = open_named(naming, mode, err);
-    else
+    else if (is_named)
         error_write(err,
                     "%s has a ledger of its own, and also names a database; run \"gpureap move\", "
                     "or remove the file \"" LEDGER_ADDRESS_FILE "\"",

@@ -26,7 +26,8 @@ static int write_address(int folder, const char *address)
 }
 
 /* Only the last to close the file leaves it whole by itself, so nobody else may have it open. */
-static int copy(const char *folder, const char *address, struct transfer *found, struct error *err)
+static int copy(const char *folder, int folder_fd, const char *address, struct transfer *found,
+                struct error *err)
 {
     struct db *from = ledger_open_file(folder, DB_WRITE, err),
               *to = from ? db_open_postgres(address, DB_CREATE, err) : NULL;
@@ -40,6 +41,9 @@ static int copy(const char *folder, const char *address, struct transfer *found,
     }
     if (rc == 0)
         rc = transfer_ledger(from, to, found, err);
+    /* A command that waits for the file must then find that it is no longer the ledger. */
+    if (rc == 0 && write_address(folder_fd, address) < 0)
+        rc = error_set(err, "%s: %s; run this again", folder, strerror(errno));
     db_close(to);
     db_close(from);
     return rc;
@@ -56,9 +60,8 @@ int move_ledger(const char *folder, const char *address, struct transfer *found,
     if (rc == 0 && faccessat(lock, MOVED_FILE, F_OK, 0) == 0)
         rc = error_set(err, "%s/" MOVED_FILE " exists, and was left alone", folder);
     if (rc == 0)
-        rc = copy(folder, address, found, err);
-    if (rc == 0 && (write_address(lock, address) < 0 ||
-                    renameat(lock, LEDGER_FILE, lock, MOVED_FILE) < 0 || fsync(lock) < 0))
+        rc = copy(folder, lock, address, found, err);
+    if (rc == 0 && (renameat(lock, LEDGER_FILE, lock, MOVED_FILE) < 0 || fsync(lock) < 0))
         rc = error_set(err, "%s: %s; run this again", folder, strerror(errno));
     if (lock >= 0)
         close(lock);

@@ -21,8 +21,8 @@ static const char *const rewrites[][2] = {
     {" WITHOUT ROWID", ""},
     /* It guards against INSERT OR REPLACE, which only SQLite has. */
     {"(?s)CREATE TRIGGER \\w+ BEFORE INSERT .*?END;", ""},
-    {"BEGIN\\s+SELECT RAISE\\(ABORT, ('[^']*')\\);\\s+END;",
-     "FOR EACH ROW EXECUTE FUNCTION gpureap_refuse($1);"},
+    {"(?:WHEN (.*?)\\s+)?BEGIN\\s+SELECT RAISE\\(ABORT, ('[^']*')\\);\\s+END;",
+     "FOR EACH ROW ${1:+WHEN ($1) }EXECUTE FUNCTION gpureap_refuse($2);"},
     /* An entry of a B-tree holds 2,704 bytes, which a few long labels would pass. */
     {"(ON workloads) (\\((name|key)\\))", "$1 USING hash $2"},
     {",\\s+UNIQUE \\(tenant, cluster, team,[^)]*\\)\\s+\\);",
@@ -36,9 +36,10 @@ static char *rewrite(char *sql, const char *pattern, const char *replacement)
     pcre2_code *code =
         pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
     char *out = alloc_zeroed(room, 1);
-    int rc = pcre2_substitute(code, (PCRE2_SPTR)sql, PCRE2_ZERO_TERMINATED, 0,
-                              PCRE2_SUBSTITUTE_GLOBAL, NULL, NULL, (PCRE2_SPTR)replacement,
-                              PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)out, &room);
+    int rc =
+        pcre2_substitute(code, (PCRE2_SPTR)sql, PCRE2_ZERO_TERMINATED, 0,
+                         PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED, NULL, NULL,
+                         (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)out, &room);
     assert(rc >= 0);
     pcre2_code_free(code);
     free(sql);

@@ -113,6 +113,25 @@ static const char *find_unfitness(struct pg_link *l)
     return problem;
 }
 
+/* A "/" or "@" in a URL's password puts some of it in another part, which errors would quote. */
+static bool is_misplaced(const PQconninfoOption *o)
+{
+    struct text key = text_of(o->keyword);
+    return text_is(key, "port")
+               ? o->val[strspn(o->val, "0123456789,")]
+               : text_is_any(key, "host|dbname") && o->val[0] && strchr(o->val + 1, '@');
+}
+
+bool pg_link_is_address(const char *address)
+{
+    PQconninfoOption *options = address[0] ? PQconninfoParse(address, NULL) : NULL;
+    bool is_address = options;
+    for (const PQconninfoOption *o = options; is_address && o->keyword; o++)
+        is_address = !o->val || !is_misplaced(o);
+    PQconninfoFree(options);
+    return is_address;
+}
+
 static void ignore_notice(void *context, const char *message)
 {
     (void)context, (void)message;
@@ -173,14 +192,15 @@ static char *prepare(struct pg_link *l, const char *sql, const struct db_value *
     struct buffer name = {0}, own = {0};
     if (l->prepared.count >= MOST_PREPARED) {
         PQclear(pg_link_script(l, "DEALLOCATE ALL", false));
+        if (db_has_failed(l->db))
+            return NULL;
         map_release(&l->prepared, free);
         l->prepared = (struct map){0};
     }
     buffer_format(&name, "s%zu", l->prepared.count);
     pg_dialect_statement(&own, sql, values, count);
-    if (!db_has_failed(l->db))
-        PQclear(collect(
-            l, PQsendPrepare(l->handle, name.data, buffer_string(&own), (int)count, types), false));
+    PQclear(collect(l, PQsendPrepare(l->handle, name.data, buffer_string(&own), (int)count, types),
+                    false));
     buffer_release(&own);
     if (db_has_failed(l->db))
         buffer_release(&name);

@@ -15,6 +15,7 @@ struct pg_link {
     struct map prepared; /* The names of statements, by their text and types. */
 };
 
+bool pg_link_is_address(const char *address);
 bool pg_link_connect(struct pg_link *l, const char *address);
 void pg_link_drop(struct pg_link *l);
 /* For one that is idle: whether the server still has it. */

@@ -1,5 +1,6 @@
 #include "ledger/pg_session.h"
 
+#include <pthread.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -17,8 +18,14 @@ enum { NAP_US = 200000, CLAIM_TRIES = 15 };
 /* Of the process. Set once, before it has other connections. */
 static struct {
     int64_t epoch;
-    void (*on_lost)(void);
+    db_loss_fn *on_lost;
 } claim;
+
+/* Of the process's latest commit. */
+static struct receipt {
+    int64_t connection, serial;
+} latest;
+static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct pg_session pg_session_make(struct db *db, const char *address, enum db_mode mode)
 {
@@ -45,6 +52,32 @@ static int64_t run(struct pg_session *s, const char *sql, bool takes_turn)
     return number;
 }
 
+static void lose_claim(struct pg_session *s, const char *why)
+{
+    error_write(&s->link.db->failure, "%s", why);
+    claim.on_lost(why);
+}
+
+/* The last of this connection's commits that the database has. */
+static int64_t read_serial(struct pg_session *s, int64_t connection)
+{
+    char sql[100];
+    snprintf(sql, sizeof sql, "SELECT serial FROM gpureap_receipts WHERE connection = %lld",
+             (long long)connection);
+    return run(s, sql, true);
+}
+
+/* A replica that lagged, or a backup, lacks what the service takes to be written. */
+static void renew_claim(struct pg_session *s)
+{
+    pthread_mutex_lock(&latest_lock);
+    struct receipt known = latest;
+    pthread_mutex_unlock(&latest_lock);
+    run(s, "SELECT pg_advisory_lock_shared" SERVICE, true);
+    if (read_serial(s, known.connection) < known.serial && !db_has_failed(s->link.db))
+        lose_claim(s, "the database has lost changes that it had committed");
+}
+
 bool pg_session_is_ready(struct pg_session *s)
 {
     struct db *db = s->link.db;
@@ -55,7 +88,7 @@ bool pg_session_is_ready(struct pg_session *s)
     if (s->only_reads)
         run(s, "SET default_transaction_read_only = on", true);
     if (claim.epoch)
-        run(s, "SELECT pg_advisory_lock_shared" SERVICE, true);
+        renew_claim(s);
     if (db_has_failed(db))
         pg_link_drop(&s->link);
     return !db_has_failed(db);
@@ -78,10 +111,8 @@ static void take_turn(struct pg_session *s)
 {
     int64_t epoch = run(
         s, claim.epoch ? BEGIN_WRITING "; SELECT epoch FROM gpureap_service" : BEGIN_WRITING, true);
-    if (db_has_failed(s->link.db) || epoch == claim.epoch)
-        return;
-    error_write(&s->link.db->failure, DB_CLAIM_IS_LOST);
-    claim.on_lost();
+    if (!db_has_failed(s->link.db) && epoch != claim.epoch)
+        lose_claim(s, "another \"gpureap serve\" has taken this ledger over");
 }
 
 void pg_session_begin(struct pg_session *s, enum db_mode mode)
@@ -102,12 +133,10 @@ void pg_session_begin(struct pg_session *s, enum db_mode mode)
 /* With the writers' turn, the transaction in doubt has ended. False if it cannot be told yet. */
 static bool read_receipt(struct pg_session *s, bool *was_committed)
 {
-    char sql[400];
-    snprintf(sql, sizeof sql,
-             BEGIN_WRITING "; SELECT serial FROM gpureap_receipts WHERE connection = %lld",
-             (long long)s->id);
     s->link.db->failure.text[0] = 0;
-    *was_committed = pg_session_is_ready(s) && run(s, sql, true) == s->commits;
+    if (pg_session_is_ready(s))
+        run(s, BEGIN_WRITING, true);
+    *was_committed = read_serial(s, s->id) == s->commits;
     pg_session_undo(s);
     return !db_has_failed(s->link.db);
 }
@@ -141,6 +170,11 @@ void pg_session_commit(struct pg_session *s)
     pg_session_undo(s);
     if (writes && db_has_failed(s->link.db) && !s->link.handle)
         settle_doubt(s);
+    if (!writes || db_has_failed(s->link.db))
+        return;
+    pthread_mutex_lock(&latest_lock);
+    latest = (struct receipt){s->id, s->commits};
+    pthread_mutex_unlock(&latest_lock);
 }
 
 /* The server takes a moment to notice that a service was killed. */
@@ -154,7 +188,7 @@ static bool is_vacated(struct pg_session *s)
     return false;
 }
 
-void pg_session_claim(struct pg_session *s, void (*on_lost)(void))
+void pg_session_claim(struct pg_session *s, db_loss_fn *on_lost)
 {
     if (!is_vacated(s)) {
         error_write(&s->link.db->failure, "another \"gpureap serve\" is writing to this ledger");

@@ -22,6 +22,6 @@ void pg_session_begin(struct pg_session *s, enum db_mode mode);
 void pg_session_commit(struct pg_session *s);
 void pg_session_undo(struct pg_session *s);
 /* As db_claim. */
-void pg_session_claim(struct pg_session *s, void (*on_lost)(void));
+void pg_session_claim(struct pg_session *s, db_loss_fn *on_lost);
 
 #endif

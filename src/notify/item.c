@@ -105,13 +105,13 @@ static double amount_at(struct db_rows *rows, int column)
 static void load_finding(struct item *item, struct db *db)
 {
     enum { ID = 3, SINCE, UNTIL, ZOMBIE_AT, GPUS, GPU_TIME, OPPORTUNITY, ENERGY_COST, DETAIL };
-    struct db_rows *rows =
-        db_query(db,
-                 "SELECT verdict, kind, cause, id, since_ms, until_ms, zombie_at_ms, gpus, gpu_ms, "
-                 "opportunity_cost, energy_cost, detail FROM findings WHERE id = (SELECT id FROM "
-                 "findings WHERE workload = $1 AND open = 1 ORDER BY id = $2 DESC, verdict DESC "
-                 "LIMIT 1)",
-                 DB_VALUES(db_integer(item->workload), db_integer(item->finding)));
+    struct db_rows *rows = db_query(
+        db,
+        "SELECT verdict, kind, cause, id, since_ms, until_ms, zombie_at_ms, gpus, gpu_ms, "
+        "opportunity_cost, energy_cost, detail FROM findings WHERE id = (SELECT id FROM "
+        "findings WHERE workload = $1 AND open = 1 ORDER BY id = $2 DESC, verdict DESC, id "
+        "LIMIT 1)",
+        DB_VALUES(db_integer(item->workload), db_integer(item->finding)));
     if (!db_next(rows))
         return;
     for (int i = 0; i < ID; i++)

@@ -12,7 +12,7 @@ enum { W_ID, W_TENANT, W_OWNER, W_TEAM, W_NAMESPACE, W_CONTACT, W_CERTAIN, W_LIV
 enum { W_IDLE_SINCE = W_VERDICT + 1, W_IDLE, W_FRESH_UNTIL };
 
 static const char findings_sql[] = "SELECT workload, id, verdict, cause, ongoing, gpu_ms FROM "
-                                   "findings WHERE open = 1 ORDER BY workload";
+                                   "findings WHERE open = 1 ORDER BY workload, id";
 enum { F_ID = 1, F_VERDICT, F_CAUSE, F_ONGOING, F_GPU_TIME };
 
 static const char told_sql[] =

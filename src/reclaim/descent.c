@@ -15,6 +15,13 @@ static summons_list summon(struct ladder *l, const char *sql, const struct db_va
     return all;
 }
 
+/* A service that has lost its ledger cannot commit, and must leave the scheduler alone. */
+static bool has_the_ledger(struct ladder *l)
+{
+    db_begin(l->db, DB_WRITE);
+    return climb_commit(l);
+}
+
 static enum outcome resume(struct ladder *l, struct summons who, struct error *why)
 {
     struct climb c;
@@ -27,7 +34,7 @@ static enum outcome resume(struct ladder *l, struct summons who, struct error *w
                     c.is_final ? "its stop cannot be undone"
                                : "its scheduler is no longer configured");
     else
-        outcome = lever->ops->resume(lever->actor, &a, why);
+        outcome = has_the_ledger(l) ? lever->ops->resume(lever->actor, &a, why) : OUTCOME_UNSURE;
     if (outcome == OUTCOME_DONE || outcome == OUTCOME_GONE)
         climb_end(l, &c, outcome == OUTCOME_DONE ? "resumed" : "freed",
                   why->text[0] ? why->text : NULL);
@@ -89,7 +96,8 @@ static void watch(struct ladder *l, struct summons who)
     const struct lever *lever = climb_lever(l, &c);
     struct action a = climb_action(l, &c, NULL);
     enum aftermath found = lever ? lever->ops->look(lever->actor, &a, &why) : AFTERMATH_UNSURE;
-    if (found != AFTERMATH_STOPPED && found != AFTERMATH_UNSURE && !climb_tidy_up(l, &c))
+    if (found != AFTERMATH_STOPPED && found != AFTERMATH_UNSURE &&
+        !(has_the_ledger(l) && climb_tidy_up(l, &c)))
         found = AFTERMATH_UNSURE;
     int64_t age_ms = ladder_now_ms(l) - c.stopped_ms;
     if (found == AFTERMATH_UNDONE || found == AFTERMATH_UNTOUCHED)

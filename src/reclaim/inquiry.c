@@ -91,11 +91,12 @@ static void read_finding(struct climb *c, struct db_rows *rows, struct dossier *
 /* Of several, the oldest. */
 static void find_zombies(struct ladder *l, struct climb *c, struct grounds *g, bool is_zombie)
 {
-    struct db_rows *rows = db_query(
-        l->db,
-        FINDING_COLUMNS "WHERE workload = $1 AND open = 1 AND verdict = 'zombie' AND "
-                        "(whole = 1 OR spare_units IS NOT NULL) ORDER BY ongoing DESC, since_ms",
-        DB_VALUES(db_integer(c->workload)));
+    struct db_rows *rows =
+        db_query(l->db,
+                 FINDING_COLUMNS
+                 "WHERE workload = $1 AND open = 1 AND verdict = 'zombie' AND "
+                 "(whole = 1 OR spare_units IS NOT NULL) ORDER BY ongoing DESC, since_ms, id",
+                 DB_VALUES(db_integer(c->workload)));
     while (db_next(rows)) {
         enum reason reason = db_integer_at(rows, 1) ? REASON_ZOMBIE : REASON_SPARE_REPLICAS;
         if (g->holds[reason])
@@ -109,11 +110,11 @@ static void find_zombies(struct ladder *l, struct climb *c, struct grounds *g, b
 bool inquiry_recall_finding(struct ladder *l, struct climb *c, struct dossier *d)
 {
     bool is_current = d->is_current;
-    struct db_rows *rows =
-        db_query(l->db,
-                 FINDING_COLUMNS
-                 "WHERE workload = $1 AND since_ms = $2 AND whole = 1 AND verdict = 'zombie'",
-                 DB_VALUES(db_integer(c->workload), db_integer(c->since_ms)));
+    struct db_rows *rows = db_query(
+        l->db,
+        FINDING_COLUMNS
+        "WHERE workload = $1 AND since_ms = $2 AND whole = 1 AND verdict = 'zombie' ORDER BY id",
+        DB_VALUES(db_integer(c->workload), db_integer(c->since_ms)));
     while (db_next(rows))
         read_finding(c, rows, d);
     d->is_current = is_current;
@@ -233,7 +234,7 @@ static void find_successor(struct ladder *l, struct climb *c, struct dossier *d)
         "SELECT w.cluster, w.namespace, w.name FROM findings f LEFT JOIN workloads w ON w.key = "
         "f.successor AND w.stream = f.stream AND w.live = 1 AND w.verdict IN ('working', "
         "'starved', 'quiet') WHERE f.workload = $1 AND (f.id = $2 OR ($2 = 0 AND f.open = 1)) AND "
-        "f.successor IS NOT NULL",
+        "f.successor IS NOT NULL ORDER BY f.id, w.id",
         DB_VALUES(db_integer(c->workload), db_integer(d->finding)));
     while (db_next(rows)) {
         d->is_superseded = true;

@@ -95,7 +95,7 @@ static void write_device(struct request *r, int64_t id)
         write_readings(r, id);
         api_write_array(r, "workloads", holder_fields,
                         " FROM holds h CROSS JOIN workloads w WHERE h.device = ? AND "
-                        "h.until_ms IS NULL AND w.id = h.workload AND {own}",
+                        "h.until_ms IS NULL AND w.id = h.workload AND {own} ORDER BY w.id",
                         id, MOST_HOLDERS);
         json_close(&r->json);
     }

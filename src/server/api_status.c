@@ -51,7 +51,8 @@ static void write_worst(struct request *r)
     struct db_rows *rows = query_rows(
         r,
         "SELECT id FROM findings WHERE open = 1 AND ongoing = 1 AND {own} AND NOT {stale} ORDER BY "
-        "CASE verdict WHEN 'zombie' THEN 0 WHEN 'suspect' THEN 1 ELSE 2 END, gpu_ms DESC LIMIT ?",
+        "CASE verdict WHEN 'zombie' THEN 0 WHEN 'suspect' THEN 1 ELSE 2 END, gpu_ms DESC, id LIMIT "
+        "?",
         db_integer(MOST_WORST));
     json_open_array(&r->json, "worst");
     while (db_next(rows))

@@ -93,8 +93,8 @@ static void write_history(struct request *r, int64_t id)
                                   "workload = ? ORDER BY h.since_ms DESC, h.device",
                                   id, MOST_HOLDS);
     is_cut |= api_write_array(r, "episodes", episode_fields,
-                              " FROM episodes e WHERE workload = ? ORDER BY since_ms DESC", id,
-                              MOST_EPISODES);
+                              " FROM episodes e WHERE workload = ? ORDER BY since_ms DESC, id DESC",
+                              id, MOST_EPISODES);
     is_cut |= write_findings(r, id);
     is_cut |= api_write_actions(r, "actions",
                                 "SELECT id FROM actions WHERE workload = ? ORDER BY id DESC", id,

@@ -43,7 +43,8 @@ static int64_t find_reach_ms(struct stream *s, const struct settings *settings)
     return reach_ms;
 }
 
-/* A cluster that was given another name has most of its GPUs' history in the ledger already. */
+/* A cluster that was given another name has most of its GPUs' history in the ledger already. 0 if
+ * the ledger cannot be read. */
 static int64_t find_counted_until_ms(struct stream *s)
 {
     string_list uuids = {0};
@@ -57,7 +58,7 @@ static int64_t find_counted_until_ms(struct stream *s)
     }
     until_ms = 2 * known > uuids.count ? until_ms : TIME_NONE;
     string_list_release(&uuids);
-    return until_ms;
+    return db_check(s->db, &(struct error){""}) < 0 ? 0 : until_ms;
 }
 
 /* A window spreads an episode's usage evenly, and one month must not be billed for another's. Both
@@ -82,6 +83,8 @@ static struct span plan_window(struct stream *s, const struct settings *settings
         from_ms = MIN(head.oldest_ms, has_history ? reach_ms - settings->history_ms : TIME_NEVER);
     if (s->judged_until_ms == TIME_NONE && has_history && reach_ms != TIME_NONE) {
         s->counted_until_ms = s->counted_until_ms ? s->counted_until_ms : find_counted_until_ms(s);
+        if (!s->counted_until_ms)
+            return (struct span){0};
         from_ms = MAX(from_ms, s->counted_until_ms);
     }
     if (from_ms == TIME_NEVER && must_start)

@@ -41,7 +41,11 @@ static int restore_chronicle(struct window *w, struct error *err)
     chronicle_restore(&w->chronicle, &in);
     bool is_whole = unpack_finish(&in) || !saved.length;
     buffer_release(&saved);
-    return is_whole ? 0 : error_set(err, "the saved state is damaged");
+    if (db_check(w->stream->db, err) == 0)
+        return is_whole ? 0 : error_set(err, "the saved state is damaged");
+    if (!w->is_preview)
+        w->stream->cannot_commit = true;
+    return error_prefix(err, "cannot read the ledger");
 }
 
 /* What cannot be read after a few tries stays unknown. */

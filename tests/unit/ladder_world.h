@@ -375,11 +375,10 @@ static void live(struct site *s, struct job *j, int64_t id)
                                  DB_VALUES(db_integer(id))))
         j->told_true_ms = s->true_ms;
     if (j->tenant == APPROVING_TENANT && happens(s, 4))
-        j->is_approved |=
-            db_run(
-                s->db,
-                "UPDATE orders SET state = 'granted' WHERE workload = $1 AND +state = 'requested'",
-                DB_VALUES(db_integer(id))) > 0;
+        j->is_approved |= db_run(s->db,
+                                 "UPDATE orders SET state = 'granted' WHERE workload = $1 AND "
+                                 "state || '' = 'requested'",
+                                 DB_VALUES(db_integer(id))) > 0;
 }
 
 static void change_the_rules(struct site *s)
@@ -427,8 +426,9 @@ static void pass_time(struct site *s)
            "UPDATE workloads SET idle_ms = coalesce($1 - idle_since_ms, 0) WHERE live = 1 AND "
            "class = 'serving'",
            wall_ms(s));
-    note_wrong(s, db_commit(s->db, &(struct error){""}) < 0 ? "the simulation's own SQL failed"
-                                                            : NULL);
+    struct error err = {""};
+    if (db_commit(s->db, &err) < 0)
+        fail_msg("the simulation's own SQL failed: %s", err.text);
 }
 
 /* A full disk fails the ledger's writes, and leaves the process alive. */
@@ -441,13 +441,14 @@ static void run_pass(struct site *s, struct ladder *l, int (*pass)(struct ladder
     s->crash_in =
         happens(s, 6) ? (int)random_between(&s->chance, 1, l == s->ladders ? 500 : 40) : 0;
     if (is_full)
-        db_script(l->db, "CREATE TEMP TRIGGER full BEFORE UPDATE OF rung ON actions WHEN NEW.rung "
-                         "IN ('checkpoint', 'stopping', 'stopped') "
-                         "BEGIN SELECT RAISE(ABORT, 'the disk is full'); END");
+        db_define(l->db, "CREATE TRIGGER filled BEFORE UPDATE OF rung ON actions "
+                         "WHEN NEW.rung IN ('checkpoint', 'stopping', 'stopped') "
+                         "BEGIN SELECT RAISE(ABORT, 'the disk is full'); END;");
     if (pass(l, &err) < 0 && !is_full && !s->is_dead)
         note_wrong(s, err.text);
     if (is_full)
-        db_script(l->db, "DROP TRIGGER full");
+        db_script(l->db,
+                  db_is_sqlite(l->db) ? "DROP TRIGGER filled" : "DROP TRIGGER filled ON actions");
     for (int i = 0; s->is_dead && i < 2; i++) {
         ladder_release(&s->ladders[i]);
         s->ladders[i].rests = (struct map){0};

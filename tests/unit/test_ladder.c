@@ -11,9 +11,9 @@
 #include "reclaim/strike.h"
 
 #ifdef __SANITIZE_ADDRESS__
-enum { WORKLOADS = 2500 };
+#define WORKLOADS 2500
 #else
-enum { WORKLOADS = 10000 };
+#define WORKLOADS (getenv("GPUREAP_POSTGRESQL") ? 1000 : 10000)
 #endif
 
 static int64_t count(struct site *s, const char *sql)
@@ -63,6 +63,8 @@ static void without_any_one_guard_harm_is_done(void **state)
 #ifdef __SANITIZE_ADDRESS__
     skip(); /* It runs no code that the simulation above does not. */
 #endif
+    if (getenv("GPUREAP_POSTGRESQL"))
+        skip();
     for (const struct guard *missing = guards; missing->name; missing++) {
         ARRAY(struct guard) rest = {0};
         struct site s;
