@@ -17,7 +17,7 @@ up() {
         --locale C.UTF-8 --locale-provider icu --icu-locale en >log
     start "${as_owner[@]}" "$programs/postgres" -D data -h "${2%:*}" -p "${2#*:}" -k "" -N 400 -F
     await "$programs/pg_isready" -h "${2%:*}" -p "${2#*:}"
-    echo "export URL=postgresql://gpureap@$2/postgres" >env
+    echo "export URL=postgresql://gpureap@$2/postgres" >"$dir/env"
 }
 
 down() {
