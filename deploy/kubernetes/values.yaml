@@ -15,7 +15,7 @@ rbac:
   logs: false              # rbac-logs.yaml: read every pod's log, for training progress
   act: false               # rbac-act.yaml: stop and resume workloads, in the mode enforce
 
-# Always one replica, because the ledger is SQLite.
+# Always one replica, because a ledger takes one service.
 service:
   type: ClusterIP
   port: 9477
