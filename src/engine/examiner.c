@@ -38,6 +38,25 @@ static int32_t reported_util(const struct slot *slot)
     return slot->signals & SIGNALS_ACTIVITY ? slot->mean_util : NOT_KNOWN;
 }
 
+static void examine_slices(struct examiner *examiners, const struct device *devices,
+                           const struct slot *slots, struct exam *exams, bool frozen)
+{
+    int32_t busiest = 0;
+    for (size_t i = 1; i <= devices->slice_count; i++) {
+        if (!exams[i].heard)
+            continue;
+        sense_slot(&exams[i].sense, &slots[i], &devices[i], frozen);
+        busiest = MAX(busiest, exams[i].sense.activity);
+    }
+    for (size_t i = 1; i <= devices->slice_count; i++) {
+        if (!exams[i].heard)
+            continue;
+        sense_check_slice(&exams[i].sense, &exams->sense, devices, busiest);
+        exams[i].reported_util = reported_util(&slots[i]);
+        note_slot(&examiners[i], &slots[i], &exams[i]);
+    }
+}
+
 void examine_gpu(struct examiner *examiners, const struct device *devices, const struct slot *slots,
                  struct exam *exams)
 {
@@ -66,13 +85,7 @@ void examine_gpu(struct examiner *examiners, const struct device *devices, const
         return;
     }
     examiners->signals |= slots->signals;
-    for (size_t i = 1; i <= devices->slice_count; i++) {
-        if (!exams[i].heard)
-            continue;
-        sense_slot(&exams[i].sense, &slots[i], &devices[i], frozen);
-        exams[i].reported_util = reported_util(&slots[i]);
-        note_slot(&examiners[i], &slots[i], &exams[i]);
-    }
+    examine_slices(examiners, devices, slots, exams, frozen);
 }
 
 void examine_latest(const struct examiner *x, struct device *d, const struct slot *latest)

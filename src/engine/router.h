@@ -5,7 +5,8 @@
 #include "engine/cast.h"
 #include "engine/hosts.h"
 
-#define NAMESPACE_LABELS "exported_namespace|namespace|kubernetes_namespace|k8s_namespace_name"
+#define NAMESPACE_LABELS                                                                           \
+    "exported_namespace|namespace|kubernetes_namespace|k8s_namespace_name|namespace_name"
 #define POD_LABELS "exported_pod|pod|pod_name|kubernetes_pod_name|k8s_pod_name"
 #define JOB_LABELS "hpc_job|slurm_job_id|slurm_job|job_id"
 #define SERVICE_LABELS "exported_service|service|kubernetes_name"

@@ -43,9 +43,9 @@ static bool left_baseline(const struct sense *s, const struct work_power *past,
 unsigned hang_check(const struct sense *s, const struct work_power *past, bool was_spinning,
                     const struct hang_context *c)
 {
-    /* On a shared GPU, the power is nobody's own. */
+    /* On a shared GPU, the power is nobody's own. A collective spins on few SMs. */
     if (s->activity < (was_spinning ? 80 : 95) * PERCENT || s->tensor > 1 * PERCENT ||
-        s->dram > 3 * PERCENT / 2 || s->is_shared || s->is_slice)
+        s->dram > 3 * PERCENT / 2 || s->sm >= 50 * PERCENT || s->is_shared || s->is_slice)
         return 0;
     bool counters_gone = s->tensor != NOT_KNOWN && s->dram != NOT_KNOWN;
     if (!counters_gone && s->memory_busy >= 5 * PERCENT)

@@ -18,7 +18,8 @@ static bool memory_grew(struct hold_memory *m, int32_t memory_mib)
 static unsigned idle_witnesses(const struct sense *s, int32_t past_power)
 {
     bool power_agrees = s->rests || (s->power != NOT_KNOWN && s->power < past_power / 2);
-    return 1U << WITNESS_UTIL | (unsigned)(s->profiling != NOT_KNOWN) << WITNESS_PROFILING |
+    return 1U << WITNESS_UTIL |
+           (unsigned)(s->has_util && s->profiling != NOT_KNOWN) << WITNESS_PROFILING |
            (unsigned)power_agrees << WITNESS_POWER;
 }
 

@@ -119,6 +119,7 @@ void sense_slot(struct sense *out, const struct slot *slot, const struct device 
     out->to_ms = slot->to_ms;
     out->interval_ms = slot->interval_ms;
     out->rests = false;
+    out->has_util = signal_in(slot->signals, SIGNAL_UTIL);
     out->power = read_power(slot);
     out->power_limit = signal_in(slot->signals, SIGNAL_POWER_LIMIT)
                            ? slot->of[SIGNAL_POWER_LIMIT].mean
@@ -150,6 +151,17 @@ void sense_slot(struct sense *out, const struct slot *slot, const struct device 
     }
     if (out->known && out->activity < 10 * PERCENT)
         check_idleness(out, device);
+}
+
+void sense_check_slice(struct sense *slice, const struct sense *board, const struct device *device,
+                       int32_t busiest_slice)
+{
+    slice->has_util |= board->power != NOT_KNOWN || busiest_slice > RESTING_NOISE;
+    if (slice->known && busiest_slice < 10 * PERCENT &&
+        board->power > least_working_power(board, device)) {
+        slice->faults |= 1U << FAULT_CONTRADICTION;
+        slice->known = false;
+    }
 }
 
 enum look sense_look(const struct sense *s)

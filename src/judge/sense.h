@@ -22,7 +22,8 @@ struct sense {
     int32_t sm, occupancy, tensor, dram, memory_busy;
     int32_t memory_mib, last_memory_mib; /* The peak, and what was left at the end. */
     int32_t power, power_limit, link, clock;
-    bool rests; /* Its power is low enough to bear out idleness. */
+    bool has_util; /* Or, for a slice, something else that shows profiling not to be stuck. */
+    bool rests;    /* Its power is low enough to bear out idleness. */
     int32_t seen_ms, interval_ms;
     int64_t from_ms, to_ms;
 };
@@ -30,6 +31,9 @@ struct sense {
 /* `frozen` is from freeze_watch. */
 void sense_slot(struct sense *out, const struct slot *slot, const struct device *device,
                 bool frozen);
+/* A slice has only profiling counters, which can stick at zero. Its board's power tells. */
+void sense_check_slice(struct sense *slice, const struct sense *board, const struct device *device,
+                       int32_t busiest_slice);
 
 static inline bool sense_computes(const struct sense *s)
 {

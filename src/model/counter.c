@@ -36,6 +36,7 @@ static const struct counter counters[] = {
     SERVER("request_predict_seconds_count", "KServe", REQUESTS),
     PROXY("revision_app_request_count", "Knative"),
     PROXY("kn_queueproxy_app_duration_seconds_count", "Knative"),
+    PROXY("kn_serving_invocation_duration_seconds_count", "Knative"),
     PROXY("istio_requests_total", "Istio"),
     PROXY("envoy_cluster_upstream_rq_total", "Envoy"),
     PROXY("nginx_ingress_controller_requests", "ingress-nginx"),

@@ -194,8 +194,10 @@ struct sheaf {
 static void settle_ratio(struct harvest *h, struct column *c, int64_t most)
 {
     for (size_t i = 0; i < c->count; i++) {
-        if (h->percents > h->fractions && c->values[i] != NO_VALUE)
-            c->values[i] = (c->values[i] + 50) / 100;
+        double full = 100 * PERCENT, raw = c->values[i] / full;
+        if (c->values[i] != NO_VALUE)
+            c->values[i] =
+                (int32_t)(metric_as_fraction(raw, h->percents > h->fractions) * full + 0.5);
         h->dropped += c->values[i] > most;
         c->values[i] = c->values[i] > most ? NO_VALUE : c->values[i];
     }

@@ -78,7 +78,7 @@ static bool scale(struct head *h, const struct scaling *s, double raw, int64_t *
     if (s->is_device_ratio) {
         h->percents += raw > 1 && raw <= 100;
         h->fractions += raw > 0 && raw < 1;
-        raw /= h->percents > h->fractions ? 100 : 1;
+        raw = metric_as_fraction(raw, h->percents > h->fractions);
     }
     return reading_scale(raw, s->scale, signal_infos[s->signal].least, s->most, value);
 }

@@ -217,6 +217,8 @@ enum {
     EXTRA_NAME = LABEL_COUNT,
     EXTRA_TARGET,
     EXTRA_EXPORTED_POD,
+    EXTRA_OLD_POD,
+    EXTRA_NODE,
     EXTRA_CONTAINER,
     EXTRA_PARTITION_ID,
     EXTRA_PARTITION_TYPE,
@@ -237,7 +239,7 @@ static const struct {
     {EXTRA_EXPORTED_POD, "exported_pod|exported_pod_name"},
     {LABEL_NAMESPACE, "exported_namespace|pod_namespace"},
     {LABEL_NAMESPACE, "namespace"},
-    {LABEL_POD, "pod_name"},
+    {EXTRA_OLD_POD, "pod_name"},
     {LABEL_POD, "pod"},
     {LABEL_POD_UID, "pod_uid"},
     {LABEL_JOB, "hpc_job|job_id"},
@@ -250,7 +252,7 @@ static const struct {
     {LABEL_SERIAL, "serial_number|serial"},
     {LABEL_MINOR, "minor_number|DCGM_FI_DEV_MINOR_NUMBER|DCGM_FI_DEV_GPU_MINOR_NUMBER|minor"},
     {LABEL_MODEL, "name|card_model"},
-    {LABEL_HOST, "node|kubernetes_node|nodename|host"},
+    {EXTRA_NODE, "node|kubernetes_node|nodename|host"},
     {LABEL_REPLICA, "replica|prometheus_replica|__replica__"},
     {LABEL_DISPLAY, "display_active"},
     {LABEL_HOLDER, AGENT_LABEL_NAME},
@@ -334,11 +336,15 @@ static void forget_pod(struct labels *labels)
         (struct text){0};
 }
 
+static bool is_exporter(struct text pod)
+{
+    return text_has(pod, "dcgm-exporter") || text_has(pod, "gpu-exporter") ||
+           text_has(pod, "metrics-exporter") || text_has(pod, "gpureap-agent");
+}
+
 void metric_disown_exporter(struct labels *labels)
 {
-    struct text pod = labels->of[LABEL_POD];
-    if (text_has(pod, "dcgm-exporter") || text_has(pod, "gpu-exporter") ||
-        text_has(pod, "metrics-exporter") || text_has(pod, "gpureap-agent"))
+    if (is_exporter(labels->of[LABEL_POD]))
         forget_pod(labels);
 }
 
@@ -370,13 +376,19 @@ static void settle_series(struct text name, const struct text found[EXTRA_END],
     labels->of[LABEL_ASIDE] = text_of(find_aside(name));
     for (enum label i = LABEL_HOLDER; i < LABEL_ASIDE && !text_is(name, AGENT_HOLDER); i++)
         labels->of[i] = (struct text){0};
-    if (!found[LABEL_HOST].length)
+    /* An exporter that is not told its node gives its pod's name. */
+    if (found[EXTRA_NODE].length && (!found[LABEL_HOST].length || is_exporter(found[LABEL_HOST])))
+        labels->of[LABEL_HOST] = found[EXTRA_NODE];
+    if (!labels->of[LABEL_HOST].length)
         labels->of[LABEL_HOST] = metric_without_port(found[EXTRA_TARGET]);
     else
         labels->of[LABEL_ADDRESS] = metric_without_port(found[EXTRA_TARGET]);
     if (found[EXTRA_EXPORTED_POD].length) {
         labels->of[LABEL_EXPORTER_POD] = found[LABEL_POD];
         labels->of[LABEL_POD] = found[EXTRA_EXPORTED_POD];
+    } else if (found[EXTRA_OLD_POD].length) {
+        labels->of[LABEL_POD] = found[EXTRA_OLD_POD];
+        metric_disown_exporter(labels);
     } else if (found[EXTRA_TARGET].length && text_is(found[EXTRA_CONTAINER], "exporter")) {
         forget_pod(labels);
     } else {

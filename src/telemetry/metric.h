@@ -21,6 +21,13 @@ const char *metric_exporter(struct text name);
 bool metric_is_noted(const struct settings *settings, struct text name);
 /* Before DCGM 4.7, these could hold 0 to 100. Labels may follow the name. */
 bool metric_is_device_ratio(struct text series);
+/* Such a reading, as a fraction. Hosts may differ, but percents are whole numbers, so what most
+ * readings are decides only what could be either. */
+static inline double metric_as_fraction(double raw, bool most_are_percent)
+{
+    bool is_whole = raw >= 1 && raw <= 100 && raw == (int)raw;
+    return (raw >= 1 && most_are_percent) || (raw > 1 && is_whole) ? raw / 100 : raw;
+}
 /* The highest reading that is possible. A MIG slice's ratios can pass 1. */
 int64_t metric_most(unsigned signal, const struct labels *labels);
 

@@ -22,7 +22,7 @@ struct series {
     struct series *next;
     size_t length;
     int handle;
-    unsigned signal;
+    unsigned signal : 16, is_device_ratio : 1;
     uint64_t host;
     struct family *family; /* NULL if it has no value that we use. */
     double scale;
@@ -111,7 +111,6 @@ static void close_state(void *state)
 
 static int describe(struct reader *r, struct text name, struct series *series)
 {
-    const struct plan *plan = r->plan;
     struct state *s = r->state;
     const struct metric_series *parsed = &s->parsed;
     series->handle = UNUSED;
@@ -126,9 +125,9 @@ static int describe(struct reader *r, struct text name, struct series *series)
         return -1;
 
     const struct signal_info *info = &signal_infos[parsed->field.id];
-    series->signal = parsed->field.id;
-    series->scale =
-        plan->ratios_are_percent && metric_is_device_ratio(name) ? PERCENT : parsed->field.scale;
+    series->signal = (uint16_t)parsed->field.id;
+    series->scale = parsed->field.scale;
+    series->is_device_ratio = metric_is_device_ratio(name);
     series->least = info->least;
     series->most = metric_most(series->signal, &parsed->labels);
     series->family = joiner_enrol(&s->joiner, (struct text){series->name, series->length},
@@ -171,6 +170,8 @@ static inline void add_sample(struct reader *r, const struct series *series, dou
     if (series->handle == UNUSED)
         return;
     r->tally.samples++;
+    if (series->is_device_ratio)
+        raw = metric_as_fraction(raw, ((const struct plan *)r->plan)->ratios_are_percent);
     if (!f) {
         int64_t *words = reader_room(r);
         words[0] = series->handle;
