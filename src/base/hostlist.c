@@ -24,6 +24,13 @@ static int refuse_size(struct error *err)
     return error_set(err, "more hosts than the limit of %d", LIMIT_HOSTS);
 }
 
+static int check_length(const char *stem, size_t more, struct error *err)
+{
+    return strlen(stem) + more > LIMIT_HOST_BYTES
+               ? error_set(err, "a name is longer than %d bytes", LIMIT_HOST_BYTES)
+               : 0;
+}
+
 /* Replaces each stem by itself followed by `text` and then each number of "1-3,07". */
 static int multiply(string_list *stems, struct text text, struct text ranges, struct error *err)
 {
@@ -40,7 +47,7 @@ static int multiply(string_list *stems, struct text text, struct text ranges, st
                 rc = error_set(err, "\"%.*s\" is no range of numbers", TEXT_ARG(range));
             else if ((int64_t)longer.count + high - low >= LIMIT_HOSTS)
                 rc = refuse_size(err);
-            else
+            else if ((rc = check_length(stems->items[i], text.length + first.length, err)) == 0)
                 for (int64_t n = low; n <= high; n++)
                     string_list_format(&longer, "%s%.*s%0*lld", stems->items[i], (int)text.length,
                                        text.at, (int)first.length, (long long)n);
@@ -58,15 +65,13 @@ static int expand_item(struct text item, string_list *hosts, struct error *err)
     int rc = 0;
     while (rc == 0 && item.length && memchr(item.at, '[', item.length)) {
         struct text text = text_cut(&item, '[');
-        if (text.length > 255)
-            rc = error_set(err, "a name is longer than 255 bytes");
-        else if (item.length && memchr(item.at, ']', item.length))
+        if (item.length && memchr(item.at, ']', item.length))
             rc = multiply(&stems, text, text_cut(&item, ']'), err);
         else
             rc = error_set(err, "a bracket is not closed");
     }
-    if (rc == 0 && item.length > 255)
-        rc = error_set(err, "a name is longer than 255 bytes");
+    for (size_t i = 0; rc == 0 && i < stems.count; i++)
+        rc = check_length(stems.items[i], item.length, err);
     if (rc == 0 && hosts->count + stems.count > LIMIT_HOSTS)
         rc = refuse_size(err);
     for (size_t i = 0; rc == 0 && i < stems.count; i++)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define LIMIT_HOSTS 100000
+#define LIMIT_HOST_BYTES 255
 
 /* Appends the hosts of "node[01-03,7],rack[1-2]n[1-4]", in order. */
 int hostlist_expand(struct text list, string_list *hosts, struct error *err);

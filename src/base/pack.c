@@ -97,11 +97,14 @@ struct text unpack_text(struct unpacker *u)
 {
     size_t length = (size_t)unpack_number(u);
     u->failed |= length > MOST_TEXT_BYTES;
-    length = u->failed ? 0 : length;
-    char *at = buffer_reserve(&u->text, length);
-    unpack_bytes(u, at, length);
-    at[length] = 0;
-    return (struct text){at, length};
+    /* A damaged length must take no more room than there are bytes. */
+    for (u->text.length = 0; !u->failed && u->text.length < length;) {
+        size_t some = MIN(length - u->text.length, PIECE_BYTES);
+        unpack_bytes(u, buffer_reserve(&u->text, some), some);
+        u->text.length += some;
+    }
+    u->text.length = u->failed ? 0 : length;
+    return (struct text){buffer_string(&u->text), u->text.length};
 }
 
 bool unpack_finish(struct unpacker *u)

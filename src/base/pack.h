@@ -31,12 +31,12 @@ struct unpacker {
 
 void unpack_bytes(struct unpacker *u, void *into, size_t length);
 int64_t unpack_number(struct unpacker *u);
-/* Followed by a NUL, and borrowed until the next text. */
+/* Followed by a NUL, and borrowed until the next text. Empty after a failure. */
 struct text unpack_text(struct unpacker *u);
 /* Counts down a number of items that was read, and stops early on a failure. */
 static inline bool unpack_more(const struct unpacker *u, int64_t *left)
 {
-    return !u->failed && (*left)-- > 0;
+    return !u->failed && *left > 0 && (*left)--;
 }
 /* Whether all was read, and was whole. */
 bool unpack_finish(struct unpacker *u);

@@ -40,13 +40,13 @@ static bool is_news(struct workload *w, const struct roll_entry *known, struct s
 
 void roll_call(struct roll *r, struct audit *audit, size_t first)
 {
-    struct workload *end = audit->workloads.items + audit->workloads.count;
     for (size_t i = first; i < audit->workloads.count; i++) {
         struct roll_entry *known = find(r, &audit->workloads.items[i]);
         if (known && audit->workloads.items[i].standing.id)
             known->is_taken = true;
     }
-    for (struct workload *w = audit->workloads.items + first; w && w < end; w++) {
+    for (size_t i = first; i < audit->workloads.count; i++) {
+        struct workload *w = &audit->workloads.items[i];
         struct roll_entry *known = find(r, w);
         if (w->standing.id || (!w->stakes.count && !is_news(w, known, audit->docket->time)))
             continue;

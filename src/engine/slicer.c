@@ -54,7 +54,7 @@ static int by_latest_start(const void *a, const void *b)
 static int32_t mean_interval_ms(const struct slicer *s, unsigned signal)
 {
     int64_t samples = 0, first_ms = TIME_NEVER, last_ms = TIME_NONE;
-    for (const struct use *u = s->uses.items; u < s->uses.items + s->uses.count; u++) {
+    for (const struct use *u = s->uses.items; u && u < s->uses.items + s->uses.count; u++) {
         if (!signal_in(u->signals, signal) || !u->track->samples)
             continue;
         samples += u->track->samples;
@@ -62,7 +62,7 @@ static int32_t mean_interval_ms(const struct slicer *s, unsigned signal)
         last_ms = MAX(last_ms, u->track->last_ms);
     }
     /* Copies of a series, one for each sharer, do not make it denser. */
-    for (const struct use *u = s->uses.items; u < s->uses.items + s->uses.count; u++)
+    for (const struct use *u = s->uses.items; u && u < s->uses.items + s->uses.count; u++)
         if (signal_in(u->signals, signal) && u->track->samples && u->track->first_ms == first_ms &&
             u->track->last_ms == last_ms && samples % u->track->samples == 0 &&
             u->holder != NO_HOLDER)
@@ -77,7 +77,7 @@ static int32_t replica_interval_ms(const struct slicer *s, unsigned signal)
     const struct track *first = NULL;
     int64_t least_ms = DAY_MS;
     bool several = false;
-    for (const struct use *u = s->uses.items; u < s->uses.items + s->uses.count; u++) {
+    for (const struct use *u = s->uses.items; u && u < s->uses.items + s->uses.count; u++) {
         const struct track *t = u->track;
         if (!signal_in(u->signals, signal) || t->samples < GAUGE_INTERVALS)
             continue;
@@ -210,7 +210,8 @@ static signal_set survey_feeds(struct slicer *s, int64_t to_ms)
 {
     signal_set sampled = 0;
     s->overlapping = false;
-    for (const struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++) {
+    for (const struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count;
+         feed++) {
         signal_set signals = feed->cursor.head.first_ms < to_ms ? feed->signals : 0;
         s->overlapping |= (sampled & signals) != 0;
         sampled |= signals;
@@ -223,7 +224,8 @@ static bool has_left(const struct slicer *s, const struct feed *feed, signal_set
                      int64_t to_ms)
 {
     int64_t own_ms = TIME_NONE, others_ms = TIME_NONE;
-    for (const struct feed *other = s->open.items; other < s->open.items + s->open.count; other++) {
+    for (const struct feed *other = s->open.items; other && other < s->open.items + s->open.count;
+         other++) {
         if (!(other->signals & telling))
             continue;
         if (other->holder != feed->holder)
@@ -253,7 +255,8 @@ static bool update_holders(struct slicer *s, signal_set sampled, int64_t from_ms
         return false;
     uint64_t before = hash_holders(&s->holders);
     s->holders.count = 0;
-    for (const struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++)
+    for (const struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count;
+         feed++)
         if (feed->holder != NO_HOLDER && feed->last_ms >= from_ms && feed->signals & telling &&
             !(s->overlapping && has_left(s, feed, telling, to_ms)))
             slicer_add_holder(&s->holders, 0, feed->holder);
@@ -263,7 +266,7 @@ static bool update_holders(struct slicer *s, signal_set sampled, int64_t from_ms
 static struct feed *earliest_feed(struct slicer *s, int64_t to_ms)
 {
     struct feed *best = NULL;
-    for (struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++)
+    for (struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count; feed++)
         if (feed->cursor.head.first_ms < to_ms &&
             (!best || fragment_precedes(&feed->cursor.head, &best->cursor.head)))
             best = feed;
@@ -290,7 +293,8 @@ static void flush_gauges(struct slicer *s, signal_set sampled, int64_t to_ms)
     int64_t next_ms[SIGNAL_COUNT], energy[2] = {0};
     for (int i = 0; i < SIGNAL_COUNT; i++)
         next_ms[i] = TIME_NEVER;
-    for (const struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++) {
+    for (const struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count;
+         feed++) {
         int64_t start_ms = feed->cursor.head.first_ms;
         if (signal_in(feed->signals, SIGNAL_ENERGY) && start_ms < next_ms[SIGNAL_ENERGY])
             fragment_energy(&feed->cursor.head, feed->cursor.at, energy);

@@ -9,7 +9,7 @@ static struct feed *find_steady_feed(struct slicer *s, int64_t from_ms, int64_t 
 {
     struct feed *lone = NULL;
     int64_t others_ms = TIME_NEVER;
-    for (struct feed *feed = s->open.items; feed < s->open.items + s->open.count; feed++) {
+    for (struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count; feed++) {
         if (!lone && feed->cursor.head.first_ms < to_ms)
             lone = feed;
         else
@@ -95,8 +95,8 @@ bool steady_take(struct slicer *s, int64_t from_ms, int64_t to_ms, struct slot *
 
 struct feed *steady_find_leader(struct slicer *s, int64_t from_ms)
 {
-    for (struct feed *feed = s->open.items; feed < s->open.items + s->open.count && !s->overlapping;
-         feed++) {
+    for (struct feed *feed = s->open.items;
+         feed && feed < s->open.items + s->open.count && !s->overlapping; feed++) {
         if (feed->last_ms < from_ms || feed->stored != s->signals || feed->signals != s->signals ||
             s->signals == SIGNAL_BIT(ENERGY))
             continue;

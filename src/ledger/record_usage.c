@@ -258,12 +258,11 @@ static bool follows_episode(const struct reconciling *g, const struct line *old)
 static void post_forgotten(struct reconciling *g, const struct update *lead, bool is_open)
 {
     struct recorder *r = g->recorder;
-    const struct line *end = g->before.items + g->before.count,
-                      *old =
-                          find_episode(&lead->line, g->before.items, g->before.count, sizeof *old);
+    const struct line *old =
+        find_episode(&lead->line, g->before.items, g->before.count, sizeof *old);
     while (old && old > g->before.items && by_key(old - 1, old) == 0)
         old--;
-    for (; old && old < end && by_key(old, lead) == 0; old++) {
+    for (; old && old < g->before.items + g->before.count && by_key(old, lead) == 0; old++) {
         struct line line = *old;
         if (!follows_episode(g, old))
             continue;
@@ -312,8 +311,10 @@ static int64_t name_episode(struct reconciling *g, const struct line *line)
 
 static void post_updates(struct reconciling *g)
 {
+    if (!g->updates.count)
+        return;
     struct update *end = g->updates.items + g->updates.count;
-    for (struct update *first = g->updates.items, *u; first && first < end; first = u) {
+    for (struct update *first = g->updates.items, *u; first < end; first = u) {
         int64_t id = name_episode(g, &first->line);
         struct span time = first->line.time;
         bool is_open = false;

@@ -188,7 +188,7 @@ static int check_listed(const struct price_list *list, const struct listed_price
 {
     const struct listed_price *longest = NULL;
     for (const struct listed_price *q = list->prices.items;
-         q < list->prices.items + list->prices.count; q++) {
+         q && q < list->prices.items + list->prices.count; q++) {
         if (q == p || q->days.from_ms > p->days.from_ms || !is_same_subject(p, q))
             continue;
         if (q->days.from_ms == p->days.from_ms)

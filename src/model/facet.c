@@ -105,8 +105,8 @@ static void keep_devices(struct audit *a)
         a->devices.items[i].listed = false;
     a->gpus = 0;
     a->usage = (struct usage){0};
-    for (const struct workload *w = a->workloads.items; w < a->workloads.items + a->workloads.count;
-         w++) {
+    for (const struct workload *w = a->workloads.items;
+         w && w < a->workloads.items + a->workloads.count; w++) {
         for (size_t i = 0; i < w->stakes.count; i++) {
             struct device *d = &a->devices.items[w->stakes.items[i].device];
             d->listed = true;

@@ -77,8 +77,10 @@ static const char *take_value(const char *at, struct buffer *value)
         return length ? at + length : NULL;
     }
     for (at++; *at && *at != quote; at++) {
-        at += *at == '\\' && quote != '`' && (at[1] == '\\' || at[1] == quote);
-        buffer_add_char(value, *at);
+        bool is_escape =
+            *at == '\\' && quote != '`' && (at[1] == '\\' || at[1] == quote || at[1] == 'n');
+        at += is_escape;
+        buffer_add_char(value, (char)(is_escape && *at == 'n' ? '\n' : *at));
     }
     return *at ? at + 1 : NULL;
 }

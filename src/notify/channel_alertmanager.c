@@ -74,7 +74,7 @@ static void compose(const struct channel *c, const struct digest *d, struct buff
     struct channel_json json;
     struct json_writer *w = channel_json_begin(&json);
     json_open_array(w, NULL);
-    for (struct item *item = d->items; item < d->items + d->count; item++) {
+    for (struct item *item = d->items; item && item < d->items + d->count; item++) {
         bool fires = item->level || item->bulletin.kind;
         if (fires && !item->labels)
             item->labels = make_labels(d, item);

@@ -146,7 +146,7 @@ static int queue_copies(struct round *r, const struct issue *i, const copy_list 
     if (make_letter(r, i, &letter) < 0)
         return -1;
     db_begin(r->db, DB_WRITE);
-    for (const struct copy *c = copies->items; c < copies->items + copies->count; c++) {
+    for (const struct copy *c = copies->items; c && c < copies->items + copies->count; c++) {
         int64_t notice = letter.text ? queue_letter(r, i, c, letter) : 0;
         db_run(r->db,
                "INSERT INTO circulars (kind, reader, recipient, period, key, notice, queued_ms) "

@@ -21,7 +21,7 @@ struct line {
 };
 
 #define EACH_PAIR(p, list)                                                                         \
-    for (const struct pair *(p) = (list)->items; (p) < (list)->items + (list)->count; (p)++)
+    for (const struct pair *(p) = (list)->items; (p) && (p) < (list)->items + (list)->count; (p)++)
 
 size_t agreement_least_steps(const struct axis *a, size_t stride)
 {

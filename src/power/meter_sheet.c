@@ -167,7 +167,8 @@ static const char *read_row(struct reading *r)
         return "it names no rack, PDU or host";
     date.ms -= date.zoned ? 0 : zone_offsets_at(r->channels->zone, date.ms).first_ms;
     const char *why = NULL;
-    for (const struct source *s = r->sources.items; s < r->sources.items + r->sources.count; s++) {
+    for (const struct source *s = r->sources.items; s && s < r->sources.items + r->sources.count;
+         s++) {
         struct text cell = cells_at(&r->sheet.cells, s->column);
         double watts, unit = s->unit > 0 ? s->unit : power_unit(cell_of(r, UNIT));
         if (power_parse(cell, r->mark, unit, &watts))

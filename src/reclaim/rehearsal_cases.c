@@ -99,8 +99,8 @@ static void count_fellows(struct past_case *c, const struct past_case *other, co
         return;
     }
     memset(&d->fellows, 0, sizeof d->fellows);
-    for (const struct workload *w = a->workloads.items; w < a->workloads.items + a->workloads.count;
-         w++) {
+    for (const struct workload *w = a->workloads.items;
+         w && w < a->workloads.items + a->workloads.count; w++) {
         if (w->cluster != c->workload->cluster || now_ms < w->since_ms || now_ms > w->until_ms ||
             !w->stakes.count)
             continue;

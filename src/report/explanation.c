@@ -98,8 +98,8 @@ static void list_episodes(struct page *p, const struct trace *t)
     page_heading(p, "What it did");
     if (first)
         buffer_format(&p->out, "  %zu earlier episodes are in the output of --json.\n", first);
-    for (const struct trace_episode *e = t->episodes.items + first;
-         e < t->episodes.items + t->episodes.count; e++) {
+    for (size_t i = first; i < t->episodes.count; i++) {
+        const struct trace_episode *e = &t->episodes.items[i];
         buffer_format(&p->out, "  %s to %s %10s  ", instant_phrase(e->time.from_ms).text,
                       instant_phrase(e->time.to_ms).text, duration_phrase(span_ms(e->time)).text);
         page_put(p, page_verdict_colours[e->verdict], verdict_names[e->verdict]);

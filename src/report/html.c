@@ -148,7 +148,7 @@ static void write_devices(struct buffer *out, const struct audit *a)
     for (int i = 0; i < DEVICE_CELLS; i++)
         element(out, "th", heads[i]);
     for (const struct device *d = a->devices.items;
-         d < a->devices.items + MIN(a->devices.count, MOST_DEVICE_ROWS); d++) {
+         d && d < a->devices.items + MIN(a->devices.count, MOST_DEVICE_ROWS); d++) {
         struct phrase cells[DEVICE_CELLS];
         if (!d->listed)
             continue;

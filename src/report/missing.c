@@ -85,8 +85,8 @@ struct missing missing_find(const struct audit *a)
     buffer_add_string(&counters, "printf '%s\\n'");
     for (size_t k = 0; k < COUNT_OF(wanted); k++) {
         size_t gpus = 0;
-        for (const struct device *d = a->devices.items; d < a->devices.items + a->devices.count;
-             d += 1 + d->slice_count) {
+        for (const struct device *d = a->devices.items;
+             d && d < a->devices.items + a->devices.count; d += 1 + d->slice_count) {
             if (signals_of(d) & wanted[k].any_of)
                 continue;
             gpus++;

@@ -67,8 +67,8 @@ static void write_findings(struct page *p)
 static const char **find_holders(const struct audit *a)
 {
     const char **holders = alloc_zeroed(a->devices.count, sizeof *holders);
-    for (const struct workload *w = a->workloads.items; w < a->workloads.items + a->workloads.count;
-         w++)
+    for (const struct workload *w = a->workloads.items;
+         w && w < a->workloads.items + a->workloads.count; w++)
         for (size_t i = 0;
              (w->hold == HOLD_POD || w->hold == HOLD_JOB || hold_is_on_host(w->hold)) &&
              i < w->stakes.count;

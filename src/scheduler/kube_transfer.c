@@ -165,7 +165,8 @@ static void copy_services(struct transfer *t, const struct map_entry *entry)
 {
     const kube_services *services = entry->value;
     const char *namespace = keep(t, kube_key_part(entry, 0));
-    for (const struct kube_service *s = services->items; s < services->items + services->count; s++)
+    for (const struct kube_service *s = services->items; s && s < services->items + services->count;
+         s++)
         if (is_there(t, s->presence))
             kube_add_service(
                 t->to, namespace,

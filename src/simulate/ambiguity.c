@@ -94,7 +94,7 @@ static enum ambiguity of_healthy(const struct trial *t)
     enum workload_class class = evident_class(t);
     struct pauses rests = {.threshold_ms = zombie_hours[class] * HOUR_MS};
     struct pauses spins = {.threshold_ms = HANG_MS};
-    for (const struct phase *p = t->phases.items; p < t->phases.items + t->phases.count; p++) {
+    for (const struct phase *p = t->phases.items; p && p < t->phases.items + t->phases.count; p++) {
         if (spins_at_each_sample(t, p))
             return AMBIGUITY_ALIASED_SPIN;
         if (shows_work(t, p)) {
@@ -140,7 +140,7 @@ enum ambiguity ambiguity_of(const struct trial *t)
 int64_t ambiguity_most_threshold_ms(const struct trial *t, enum activity activity)
 {
     struct pauses pauses = {0};
-    for (const struct phase *p = t->phases.items; p < t->phases.items + t->phases.count; p++) {
+    for (const struct phase *p = t->phases.items; p && p < t->phases.items + t->phases.count; p++) {
         if (shows_work(t, p))
             end_pause(&pauses);
         else

@@ -113,7 +113,7 @@ static bool is_lease(const struct world_job *job)
 
 void colo_add_leases(const struct world *w, struct roster *roster)
 {
-    for (const struct world_job *j = w->jobs.items; j < w->jobs.items + w->jobs.count; j++) {
+    for (const struct world_job *j = w->jobs.items; j && j < w->jobs.items + w->jobs.count; j++) {
         if (!is_lease(j))
             continue;
         const char *uuid = roster_keep(roster, text_of(w->gpus[j->first_gpu].uuid));

@@ -15,7 +15,7 @@ struct course {
 static double worked_ms(const struct trial *t, int64_t age_ms)
 {
     double sum = 0;
-    for (const struct phase *p = t->phases.items; p < t->phases.items + t->phases.count; p++)
+    for (const struct phase *p = t->phases.items; p && p < t->phases.items + t->phases.count; p++)
         sum += p->pace * (double)span_ms(span_common(p->time, (struct span){0, age_ms}));
     return sum;
 }
@@ -112,7 +112,7 @@ void diary_create(struct diary *d, const struct trial *t, int run)
     *d = (struct diary){.total_steps = tells_total ? (int64_t)((double)c.steps * c.planned) : 0};
     int64_t step = c.steps_per_line;
     double earlier_ms = 0;
-    for (const struct phase *p = t->phases.items; p < t->phases.items + t->phases.count; p++) {
+    for (const struct phase *p = t->phases.items; p && p < t->phases.items + t->phases.count; p++) {
         double end_ms = earlier_ms + p->pace * (double)span_ms(p->time);
         for (; (double)(step * c.step_ms) < end_ms; step += c.steps_per_line) {
             struct entry e = entry_at(&c, &dice, step, p->pace);
@@ -135,7 +135,7 @@ void diary_to_journal(const struct trial *t, int run, struct journal *j)
         spans_add(&j->seen, (struct span){j->first_ms, t->start_ms + trial_length_ms(t)});
     if (t->timeout_ms)
         journal_add_timeout(j, (struct timeout){t->start_ms + t->timeout_ms, 0});
-    for (const struct phase *p = t->phases.items; p < t->phases.items + t->phases.count; p++)
+    for (const struct phase *p = t->phases.items; p && p < t->phases.items + t->phases.count; p++)
         if (p->transfers && t->has_host_io)
             spans_add(&j->transferring,
                       (struct span){t->start_ms + p->time.from_ms, t->start_ms + p->time.to_ms});

@@ -150,7 +150,7 @@ void writers_truth(FILE *file, const struct world *w)
     int64_t end_ms = w->options.start_ms + w->options.duration_ms;
     fputs("namespace,pod,host,first_gpu,gpus,from,to,simulated_behaviour,cause,wrong_since\n",
           file);
-    for (const struct world_job *j = w->jobs.items; j < w->jobs.items + w->jobs.count; j++) {
+    for (const struct world_job *j = w->jobs.items; j && j < w->jobs.items + w->jobs.count; j++) {
         const struct behaviour *b = j->behaviour;
         const struct world_gpu *g = &w->gpus[j->first_gpu];
         bool goes_wrong = b->cause && j->turn_ms < end_ms;

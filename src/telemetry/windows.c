@@ -146,7 +146,7 @@ static enum query_result fetch(struct worker *w, struct span time, struct error 
         span_ms(time) > LEAST_WINDOW_MS ? 3 * w->reading->window_samples / 2 : 0;
     harvest_clear(&w->harvest);
     w->lack.text[0] = 0;
-    for (const struct selection *s = all->items; s < all->items + all->count; s++) {
+    for (const struct selection *s = all->items; s && s < all->items + all->count; s++) {
         if (result != QUERY_DONE)
             break;
         size_t step = singly ? 1 : s->names.count;

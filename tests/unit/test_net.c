@@ -147,6 +147,8 @@ TEST(names_stay_text_in_a_selector)
     assert_string_equal(
         buffer_string(&out),
         "{a=\"x\\\"}\",b!~\"\\\\d+\",c=\"plain\",pod=~\"a\\\\.b|\\\"\\\\} or \\\\(up\"}");
+    assert_int_equal(matchers_parse(&list, "d=\"\\n\\\\n\"", &err), 0);
+    assert_string_equal(list.items[list.count - 1].value, "\n\\n");
     static const char *const wrong[] = {"a", "a=", "{a=\"b\"", "a=\"b\"} or up", "=\"b\"", "a=\"b"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_int_equal(matchers_parse(&list, wrong[i], &err), -1);

@@ -32,6 +32,21 @@ TEST(spans_behave_as_sets_of_moments)
     }
 }
 
+TEST(a_long_name_is_refused_whatever_its_brackets)
+{
+    for (int parts = 51; parts <= 52; parts++) {
+        string_list hosts = {0};
+        struct buffer list = {0};
+        for (int i = 0; i < parts; i++)
+            buffer_add_string(&list, "node[1]");
+        assert_int_equal(
+            hostlist_expand(text_of(buffer_string(&list)), &hosts, &(struct error){""}),
+            parts * 5 > LIMIT_HOST_BYTES ? -1 : 0);
+        string_list_release(&hosts);
+        buffer_release(&list);
+    }
+}
+
 TEST(host_lists_expand_and_names_match)
 {
     static const char *const cases[][2] = {{"n[08-10,3],x", "n08 n09 n10 n3 x "},
@@ -93,6 +108,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spans_behave_as_sets_of_moments),
+        cmocka_unit_test(a_long_name_is_refused_whatever_its_brackets),
         cmocka_unit_test(host_lists_expand_and_names_match),
         cmocka_unit_test(a_counter_rises_the_same_in_any_order),
     };
