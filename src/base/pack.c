@@ -116,3 +116,11 @@ bool unpack_finish(struct unpacker *u)
     *u = (struct unpacker){0};
     return whole;
 }
+
+bool unpack_is_whole(struct text packed)
+{
+    struct unpacker u = {.packed = packed};
+    while (refill(&u))
+        continue;
+    return unpack_finish(&u);
+}

@@ -40,5 +40,7 @@ static inline bool unpack_more(const struct unpacker *u, int64_t *left)
 }
 /* Whether all was read, and was whole. */
 bool unpack_finish(struct unpacker *u);
+/* The checksum comes last, so ask this first if what is read gets used as it comes. */
+bool unpack_is_whole(struct text packed);
 
 #endif

@@ -22,7 +22,7 @@ int carry_open(struct carry *c, struct audit *audit, struct error *err)
         return 0;
     unpack_bytes(&c->in, saved, sizeof saved);
     audit->from_ms = unpack_number(&c->in);
-    if (memcmp(saved, layout, sizeof layout) != 0) {
+    if (memcmp(saved, layout, sizeof layout) != 0 || !unpack_is_whole(docket->state_before)) {
         unpack_finish(&c->in);
         return error_set(err, "the saved state is damaged, or is another version's");
     }

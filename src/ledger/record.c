@@ -59,6 +59,8 @@ int64_t recorder_stamp(const struct db_value *values, size_t count)
 
 int record_window(struct recording_job *job, struct error *err)
 {
+    if (job->open_before.length && !unpack_is_whole(job->open_before))
+        return error_set(err, "the saved state is damaged");
     const struct audit *audit = job->audit;
     struct recorder r = {.db = job->db,
                          .job = job,

@@ -76,21 +76,22 @@ static void convert_line(struct conversion *c, struct text line)
                      &c->scratch);
 }
 
-static int convert(struct conversion *c, struct buffer *page, struct buffer *body,
-                   struct error *err)
+int scrape_convert(struct buffer *page, const char *url, const struct settings *settings,
+                   int64_t now_ms, struct buffer *body, struct error *err)
 {
+    struct conversion c = {.settings = settings, .instance = address_of(url), .now_ms = now_ms};
     for (struct text rest = text_of(buffer_string(page)); rest.length;) {
         struct text line = text_trim(text_cut(&rest, '\n'));
         if (line.length && line.at[0] != '#')
-            convert_line(c, line);
+            convert_line(&c, line);
     }
-    bool has_some = c->unpacked.length > 0;
-    remote_write_pack(&c->unpacked, body);
-    series_key_release(&c->key);
-    buffer_release(&c->unescaped);
-    buffer_release(&c->whole_key);
-    buffer_release(&c->scratch);
-    buffer_release(&c->unpacked);
+    bool has_some = c.unpacked.length > 0;
+    remote_write_pack(&c.unpacked, body);
+    series_key_release(&c.key);
+    buffer_release(&c.unescaped);
+    buffer_release(&c.whole_key);
+    buffer_release(&c.scratch);
+    buffer_release(&c.unpacked);
     return has_some ? 0 : error_set(err, "it has no metric of a GPU, a server or a training job");
 }
 
@@ -132,9 +133,8 @@ static int fetch_page(const struct http_server *server, const char *path, struct
 int scrape_fetch(const struct scrape_source *source, const char *url,
                  const struct settings *settings, struct buffer *body, struct error *err)
 {
-    struct conversion c = {
-        .settings = settings, .instance = address_of(url), .now_ms = instant_now()};
-    const char *path = c.instance.at + c.instance.length;
+    int64_t now_ms = instant_now();
+    const char *path = address_of(url).at + address_of(url).length;
     struct access access = source->access;
     struct http_server server = {0};
     struct buffer page = {0};
@@ -143,7 +143,7 @@ int scrape_fetch(const struct scrape_source *source, const char *url,
     int rc =
         access_open(&access, NULL, &server, err) < 0 || fetch_page(&server, path, &page, err) < 0
             ? -1
-            : convert(&c, &page, body, err);
+            : scrape_convert(&page, url, settings, now_ms, body, err);
     http_server_release(&server);
     free(access.url);
     buffer_release(&page);

@@ -15,6 +15,9 @@ int scrape_expand(const char *pattern, string_list *urls, struct error *err);
  * use. */
 int scrape_fetch(const struct scrape_source *source, const char *url,
                  const struct settings *settings, struct buffer *body, struct error *err);
+/* Its second half, for the page that came from the URL. */
+int scrape_convert(struct buffer *page, const char *url, const struct settings *settings,
+                   int64_t now_ms, struct buffer *body, struct error *err);
 
 /* Tries the first target of each pattern. */
 void scrape_check(const struct settings *settings, check_list *checks);

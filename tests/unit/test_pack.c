@@ -3,7 +3,7 @@
 
 #include "base/pack.h"
 
-TEST(a_text_of_many_pieces_comes_back_whole)
+TEST(a_text_of_many_pieces_is_whole_until_a_bit_flips)
 {
     struct buffer text = {0};
     struct packer out = {0};
@@ -14,6 +14,10 @@ TEST(a_text_of_many_pieces_comes_back_whole)
     struct unpacker in = {.packed = {packed.data, packed.length}};
     assert_string_equal(unpack_text(&in).at, buffer_string(&text));
     assert_true(unpack_finish(&in));
+    assert_true(unpack_is_whole((struct text){packed.data, packed.length}));
+    assert_false(unpack_is_whole((struct text){packed.data, packed.length - 1}));
+    packed.data[packed.length / 2] ^= 1;
+    assert_false(unpack_is_whole((struct text){packed.data, packed.length}));
     buffer_release(&packed);
     buffer_release(&text);
 }
@@ -40,7 +44,7 @@ TEST(a_negative_count_has_no_items)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_text_of_many_pieces_comes_back_whole),
+        cmocka_unit_test(a_text_of_many_pieces_is_whole_until_a_bit_flips),
         cmocka_unit_test(a_damaged_length_takes_little_room),
         cmocka_unit_test(a_negative_count_has_no_items),
     };
