@@ -1,5 +1,6 @@
 /* main.c - libFuzzer's entry points. GPUREAP_FUZZ names the target; without it, they are listed. */
 #include <fcntl.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -96,6 +97,11 @@ static void make_folder(void)
     setenv("TZDIR", paths[0], 1);
 }
 
+static void draw_same_bytes(void *into, size_t length)
+{
+    randombytes_buf_deterministic(into, length, (unsigned char[randombytes_SEEDBYTES]){0});
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc;
@@ -113,6 +119,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         exit(name ? 2 : 0);
     make_folder();
     zone_use(&zones[1]);
+    /* The cache of series hashes under a random secret, which would make each run differ. */
+    static randombytes_implementation same_bytes = {.buf = draw_same_bytes};
+    randombytes_set_implementation(&same_bytes);
     return 0;
 }
 
