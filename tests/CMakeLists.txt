@@ -69,4 +69,5 @@ set_property(TEST test_accuracy.py test_windows.py APPEND PROPERTY
 
 # The longest start first, so that no core waits for them at the end.
 set_tests_properties(test_ladder test_serve_ladder.py test_serve_sources.py test_serve_writes.py
-                     test_serve_kills.py test_serve_suspension.py test_windows.py PROPERTIES COST 100)
+                     test_serve_kills.py test_serve_suspension.py test_windows.py test_agent.py
+                     test_gpu_check.py test_serve_agents.py test_top_and_record.py PROPERTIES COST 100)

@@ -21,7 +21,8 @@ SOURCES = {
     "query-reply": "net/query_reply", "job-log": "progress/*", "config": "model/config*",
     "leases": "scheduler/leases", "staff": "model/staff", "racks": "power/site",
     "meters": "power/meter*", "names": "telemetry/field", "model-config": "model/shape",
-    "addresses": "notify/directory", "date": "base/date", "number": "base/unit", "process": "agent/role",
+    "addresses": "notify/directory", "date": "base/date", "number": "base/unit",
+    "process": "agent/role",
     "gres": "scheduler/slurm_gres", "scrape": "telemetry/metric", "request": "server/wish",
 }
 

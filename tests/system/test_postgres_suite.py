@@ -6,12 +6,13 @@ import os
 import subprocess
 import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from bed import Bed
 from harness import ROOT
 
-MODULES = ("api api_access api_dashboard api_power api_reports api_sessions capacity notice_actions "
-           "notice_reports owners reviews serve_closing serve_kills serve_ladder showback site_days "
+MODULES = ("serve_kills serve_ladder api api_access api_dashboard api_power api_reports api_sessions "
+           "capacity notice_actions notice_reports owners reviews serve_closing showback site_days "
            "statement").split()
 
 
@@ -30,6 +31,9 @@ class Suite(unittest.TestCase):
         self.passes(ROOT / "build" / "tests" / "test_ladder")
 
     def test_the_service(self):
-        for module in MODULES:
+        with ThreadPoolExecutor(2) as pool:
+            runs = [pool.submit(self.passes, sys.executable, "-B", ROOT / "tests" / f"test_{module}.py")
+                    for module in MODULES]
+        for module, run in zip(MODULES, runs):
             with self.subTest(module):
-                self.passes(sys.executable, "-B", ROOT / "tests" / f"test_{module}.py")
+                run.result()
