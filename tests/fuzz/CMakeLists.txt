@@ -8,4 +8,7 @@ set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 if(GPUREAP_SANITIZE MATCHES fuzzer)
   # Optimising would take longer than the short run does.
   target_compile_options(gpureap_core PRIVATE -O0)
+  # Some keys hold addresses, so a map's probes would make the coverage differ between checkouts.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/base/map.c TARGET_DIRECTORY gpureap_core
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
 endif()

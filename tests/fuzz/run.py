@@ -67,7 +67,7 @@ def main(folder, *arguments):
 
     def run(target):
         if not seconds:
-            return fuzz(folder, target, ["-seed=1", f"-runs={targets[target]}"])
+            return fuzz(folder, target, ["-seed=1", "-use_cmp=0", f"-runs={targets[target]}"])
         corpus = folder / "corpus" / target
         corpus.mkdir(parents=True, exist_ok=True)
         return fuzz(folder, target, [f"-max_total_time={seconds}", corpus])
