@@ -147,7 +147,11 @@ bool number_parse(struct text t, struct number *out)
 bool number_parse_whole(struct text t, int64_t most, int64_t *out)
 {
     struct number n;
-    return text_all_digits(t) && number_parse(t, &n) && number_fixed(n, 0, out) && *out <= most;
+    int64_t whole;
+    if (!text_all_digits(t) || !number_parse(t, &n) || !number_fixed(n, 0, &whole) || whole > most)
+        return false;
+    *out = whole;
+    return true;
 }
 
 double number_value(struct number n)

@@ -26,7 +26,7 @@ struct number {
 bool number_take(struct text *t, enum decimal_mark mark, struct number *out);
 /* The whole of t as a number with a decimal point and no grouping. */
 bool number_parse(struct text t, struct number *out);
-/* The whole of t as a whole number from 0 to `most`. */
+/* The whole of t as a whole number from 0 to `most`. A failure leaves *out alone. */
 bool number_parse_whole(struct text t, int64_t most, int64_t *out);
 
 enum { NUMBER_POWERS = 19 };

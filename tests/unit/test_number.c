@@ -38,6 +38,15 @@ TEST(what_is_no_number_is_refused)
         assert_int_equal(thousandths(bad[i], MARK_POINT), -1);
 }
 
+TEST(a_whole_number_past_its_limit_is_not_stored)
+{
+    int64_t whole = -1;
+    assert_false(number_parse_whole(text_of("256"), 255, &whole));
+    assert_int_equal(whole, -1);
+    assert_true(number_parse_whole(text_of("255"), 255, &whole));
+    assert_int_equal(whole, 255);
+}
+
 TEST(money_is_exact)
 {
     int64_t price;
@@ -94,6 +103,7 @@ int main(void)
         cmocka_unit_test(spellings_that_leave_no_doubt_read_the_same_under_any_mark),
         cmocka_unit_test(a_lone_mark_before_three_digits_follows_the_file),
         cmocka_unit_test(what_is_no_number_is_refused),
+        cmocka_unit_test(a_whole_number_past_its_limit_is_not_stored),
         cmocka_unit_test(money_is_exact),
         cmocka_unit_test(word_wide_digits_agree_with_one_at_a_time),
         cmocka_unit_test(the_vector_scanner_agrees_with_the_portable_one),
