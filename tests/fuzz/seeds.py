@@ -21,8 +21,9 @@ SOURCES = {
     "query-reply": "net/query_reply", "job-log": "progress/*", "config": "model/config*",
     "leases": "scheduler/leases", "staff": "model/staff", "racks": "power/site",
     "meters": "power/meter*", "names": "telemetry/field", "model-config": "model/shape",
-    "addresses": "notify/directory", "date": "base/date", "number": "base/unit", "process": "agent/role",
+    "addresses": "notify/directory", "date": "base/date", "number": "base/unit",
     "gres": "scheduler/slurm_gres", "scrape": "telemetry/metric", "request": "server/wish",
+    "process": "agent/role",
 }
 
 
