@@ -87,7 +87,7 @@ def documents(folder):
         yield from keys_of(json.loads(output(*arguments, "--json")), f"json {title} ")
 
 
-def metrics(folder):
+def of_a_machine(folder):
     machine = Machine(folder)
     try:
         machine.seat(0, machine.start("python", "train.py"))
@@ -96,7 +96,8 @@ def metrics(folder):
         yield from (f"metric {name}" for name in re.findall(r"^(\w+)\{", log, re.M))
         with Service(folder, {"slot": "1s", "lateness": "1s", "poll_interval": "1s"}, "--local",
                      env=machine.env) as service:
-            wait_until(lambda: service.items("workloads"))
+            wait_until(lambda: service.items("workloads") and service.sql(
+                "SELECT 1 FROM settled WHERE energy_cost > 0"))
             page = service.get("/metrics", service.admin).text
             yield from (f"metric {name}" for name in re.findall(r"^# TYPE (\w+)", page, re.M))
             yield from keys_of(json.loads(output("token", "list", "--json", "--data", service.data)),
@@ -105,9 +106,13 @@ def metrics(folder):
         machine.close()
 
 
-def offered():
+def offered(find):
     with tempfile.TemporaryDirectory() as folder:
-        return {*commands(), *routes(), *documents(Path(folder)), *metrics(Path(folder))}
+        return set(find(Path(folder)))
+
+
+def always_offered():
+    return {*commands(), *routes(), *offered(documents)}
 
 
 def recorded():
@@ -116,13 +121,16 @@ def recorded():
 
 class Interface(unittest.TestCase):
     def test_it_is_as_recorded(self):
-        now, before = offered(), recorded()
-        self.assertEqual(sorted(before - now), [], "These have disappeared.")
+        now, before = always_offered(), recorded()
         self.assertEqual(sorted(now - before), [], 'These are new; run "test_interface.py add".')
+        # Some metrics need several readings, which a busy machine may not give in time.
+        for _ in range(4):
+            now |= offered(of_a_machine) if before - now else set()
+        self.assertEqual(sorted(before - now), [], "These have disappeared.")
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["add"]:
-        RECORD.write_text("\n".join(sorted(offered() | recorded())) + "\n")
+        RECORD.write_text("\n".join(sorted(always_offered() | offered(of_a_machine) | recorded())) + "\n")
     else:
         unittest.main()

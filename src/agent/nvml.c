@@ -69,6 +69,7 @@ void *nvml_open(bool *is_absent, struct error *err)
     if (!library) {
         *is_absent = true;
         error_write(err, "%s", dlerror());
+        dlerror(); /* Frees the message, as this thread may outlive the process's work. */
         return NULL;
     }
     struct nvml *n = alloc_zeroed(1, sizeof *n);
