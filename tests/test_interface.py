@@ -131,6 +131,7 @@ class Interface(unittest.TestCase):
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["add"]:
-        RECORD.write_text("\n".join(sorted(always_offered() | offered(of_a_machine) | recorded())) + "\n")
+        lines = always_offered() | offered(of_a_machine) | recorded()
+        RECORD.write_text("\n".join(sorted(lines)) + "\n")
     else:
         unittest.main()
