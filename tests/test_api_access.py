@@ -12,8 +12,9 @@ from serving import Service
 
 EMPTY_WRITE = b"\0"
 # What each caller must never be shown. The last figures are those of the other's GPU-hours.
-RIVAL = r"rival|operator-only|777|2331"
-COLLEAGUE = r"colleague|555|1665"
+# They count only whole, since a projection can have any digits.
+RIVAL = r"rival|operator-only|(?<![\d.,])(9?777|2,?331)(?!\d)"
+COLLEAGUE = r"colleague|(?<![\d.,])(555|1,?665)(?!\d)"
 CALLERS = {
     "admin": ({}, None), "viewer": ({}, None), "ingest": ({"tenant": "acme"}, r"rival|acme-job"),
     "tenant": ({"tenant": "acme"}, RIVAL),
