@@ -46,6 +46,7 @@ interface Workload {
   id: number; name: string; cluster: Name; namespace: Name; tenant: Name; owner: Name; team: Name; class: string;
   gpus: number; live: boolean; link_certain: boolean; verdict: Verdict; first_seen: string; last_seen: string; idle_since: Name;
   gpu_hours: ByVerdict; waste: { gpu_hours: number; opportunity_cost: Figure };
+  sites: { workload: number; name: string; cluster: Name; gpus: number; live: boolean; verdict: Verdict; idle_since: Name }[];
 }
 
 interface WholeWorkload extends Workload {

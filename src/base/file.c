@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,4 +67,15 @@ int file_load(const char *path, size_t most_bytes, struct buffer *into, struct e
                          most_bytes >> (most_bytes >= 1 << 20 ? 20 : 10),
                          most_bytes >= 1 << 20 ? "MiB" : "KiB");
     return rc;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void file_remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -19,4 +19,7 @@ int file_open_temporary(struct error *err);
 /* Appends a whole file, refusing one past `most_bytes`. The error names the file. */
 int file_load(const char *path, size_t most_bytes, struct buffer *into, struct error *err);
 
+/* Removes a folder of our own making, with all that is in it. Follows no link. */
+void file_remove_tree(const char *path);
+
 #endif

@@ -125,6 +125,8 @@ int process_run(const struct process *p, struct buffer *output, struct error *er
 {
     int out[2] = {-1, -1}, errors[2] = {-1, -1};
     pid_t child = -1;
+    if (worker_is_dismissed())
+        return error_set(err, "%s was interrupted", p->arguments[0]);
     int failure = pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0
                       ? errno
                       : start(p, out[1], errors[1], &child);

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/instant.h"
 
 struct worker {
     worker_job *job;
@@ -15,6 +16,7 @@ struct worker {
     pthread_cond_t changed;
     bool woken;
     atomic_bool dismissed;
+    const _Atomic int64_t *until_ms;
 };
 
 static _Thread_local struct worker *current;
@@ -105,7 +107,13 @@ void worker_adopt(struct worker *w)
     current = w;
 }
 
+void worker_limit(const _Atomic int64_t *until_ms)
+{
+    current->until_ms = until_ms;
+}
+
 bool worker_is_dismissed(void)
 {
-    return current && current->dismissed;
+    return current &&
+           (current->dismissed || (current->until_ms && instant_monotonic() > *current->until_ms));
 }

@@ -25,6 +25,9 @@ void worker_stop(struct worker *w);
 struct worker *worker_current(void);
 /* For a thread that helps a worker's. */
 void worker_adopt(struct worker *w);
+/* Its own thread's. While the monotonic clock is past *until_ms, it counts as dismissed, but goes
+ * on being given its job. */
+void worker_limit(const _Atomic int64_t *until_ms);
 /* Whether the calling thread should give up. */
 bool worker_is_dismissed(void);
 

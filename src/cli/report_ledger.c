@@ -81,9 +81,9 @@ static int judge_into(struct db *db, const struct book *book, struct reading *r,
                       string_list *warnings, struct error *err)
 {
     struct auditing *a = r->auditing;
-    atomic_int_least64_t next_id = db_number(db, "SELECT next_id FROM gpureap", NULL, 0);
-    struct docket docket = {
-        .is_whole = true, .next_id = &next_id, .skips_draws = !book->reads_draws};
+    struct docket docket = {.is_whole = true,
+                            .next_id = db_number(db, "SELECT next_id FROM gpureap", NULL, 0),
+                            .skips_draws = !book->reads_draws};
     struct audit audit = {.simulation = a->simulation, .docket = &docket};
     int rc = auditing_judge(a, reading_read, r, &audit, err);
     if (rc == 0 && !audit.gpus)

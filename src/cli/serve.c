@@ -30,7 +30,7 @@ static const char usage[] =
     "SIGHUP reads the configuration again, and SIGTERM stops it.\n";
 
 struct serving {
-    const char *folder, *config, *timezone;
+    const char *folder, *config, *timezone, *clusters;
     bool is_demo, is_local;
     struct world_options fleet;
     struct web_options web_options;
@@ -38,6 +38,7 @@ struct serving {
     bool began_empty; /* Its configuration. */
     struct zone zone; /* The flag's. */
     struct db *db;
+    struct member *member;
     struct notifier *notifier;
     struct service *service;
     struct web *web;
@@ -53,6 +54,8 @@ static const struct flag flags[] = {
      "YAML file of sources, prices, tenants and notices"},
     {"--timezone", "ZONE", options_text, AT(timezone),
      "the site's, for days, months and dates (default: the configuration's, or UTC)"},
+    {"--clusters", "LIST", options_text, AT(clusters),
+     "of several instances on PostgreSQL, lead only these clusters, as in east,gpu-*"},
     {"--local", NULL, NULL, AT(is_local),
      "watch this machine's own GPUs, and tell owners on their terminals"},
     {"--demo", NULL, NULL, AT(is_demo),
@@ -139,6 +142,11 @@ static void wake_notifier(void *notifier)
     notifier_wake(notifier);
 }
 
+static void turn_notifier_on(void *notifier)
+{
+    notifier_turn_on(notifier);
+}
+
 /* Users can do without the door, with tokens that are made for them. */
 static int open_to_users(struct serving *s, struct error *err)
 {
@@ -158,7 +166,9 @@ static int run(struct serving *s, struct setup *setup, const sigset_t *signals, 
     bool is_campus = s->is_demo && !s->config && s->fleet.fleet == FLEET_MIXED;
     if (is_campus && demo_past_play(&options, setup, err) < 0)
         return -1;
-    options.on_commit = wake_notifier;
+    options.member = s->member;
+    options.on_news = wake_notifier;
+    options.on_chair = turn_notifier_on;
     options.context = s->notifier = notifier_start(s->folder, setup, err);
     if (!s->notifier || !(s->service = service_start(&options, setup, err)) ||
         !(s->web = web_start(s->service, &s->web_options, err)) ||
@@ -190,6 +200,21 @@ static void stop_for_loss(const char *why)
     kill(getpid(), SIGTERM);
 }
 
+/* The connection is made anew, as the member's own. */
+static int open_ledger(struct serving *s, struct error *err)
+{
+    if (!(s->db = ledger_open(s->folder, DB_CREATE, err)))
+        return -1;
+    if (db_is_sqlite(s->db))
+        return s->clusters ? error_set(err, "--clusters is for a ledger on PostgreSQL") : 0;
+    db_close(s->db);
+    s->member = member_join(
+        &(struct member_options){s->folder, s->clusters, s->is_local || s->is_demo, stop_for_loss},
+        err);
+    s->db = s->member ? ledger_open(s->folder, DB_WRITE, err) : NULL;
+    return s->db ? 0 : -1;
+}
+
 static int serve(struct serving *s, struct error *err)
 {
     sigset_t signals = signals_block();
@@ -199,8 +224,7 @@ static int serve(struct serving *s, struct error *err)
     bool is_ready = read_setup(s, setup, err) == 0 &&
                     (!s->is_local || (s->monitor = serve_local_watch(&setup->settings, err)));
     int lock = is_ready ? ledger_lock(s->folder, err) : -1;
-    s->db = lock < 0 ? NULL : ledger_open(s->folder, DB_CREATE, err);
-    int rc = s->db && db_claim(s->db, stop_for_loss, err) == 0 ? run(s, setup, &signals, err) : -1;
+    int rc = lock >= 0 && open_ledger(s, err) == 0 ? run(s, setup, &signals, err) : -1;
     if (loss)
         rc = error_set(err, "%s: %s", s->folder, loss);
     doorman_stop(s->doorman);
@@ -213,6 +237,7 @@ static int serve(struct serving *s, struct error *err)
         record(s, "service.stopped", NULL);
     }
     db_close(s->db);
+    member_leave(s->member);
     setup_release(setup);
     if (lock >= 0)
         close(lock);
@@ -247,6 +272,8 @@ int command_serve(int argc, char **argv, struct error *err)
         return -1;
     if (s.is_demo && s.is_local)
         return error_set(err, "give --local or --demo, not both");
+    if (s.clusters && (s.is_demo || s.is_local))
+        return error_set(err, "--clusters is not for --local or --demo");
     if (s.folder)
         return serve(&s, err);
     if (s.is_local)

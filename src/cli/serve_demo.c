@@ -1,9 +1,9 @@
 #include "cli/serve_demo.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "cli/simulation.h"
 #include "ledger/tokens.h"
 #include "model/config.h"
@@ -91,15 +91,9 @@ char *serve_demo_make_folder(struct error *err)
     return NULL;
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
 void serve_demo_remove_folder(char *folder)
 {
     if (folder)
-        nftw(folder, remove_one, 4, FTW_DEPTH | FTW_PHYS);
+        file_remove_tree(folder);
     free(folder);
 }

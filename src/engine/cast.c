@@ -2,8 +2,7 @@
 
 #include "judge/attribute.h"
 
-/* The name under which the parts of one job, in several clusters, are judged whole. */
-static struct text multisite_name(const struct claim *claim)
+struct text cast_multisite_name(const struct claim *claim)
 {
     struct facts facts = {.claim = claim->kind <= CLAIM_POD ? claim : NULL};
     struct text name = facts_tag(&facts, text_of("gpureap.io/multisite"));
@@ -16,7 +15,7 @@ static void write_claim_id(struct buffer *id, const struct claim *claim, const s
         buffer_format(id, "lease:%s/%s", claim->tenant, who->leased->id);
         return;
     }
-    struct text whole = multisite_name(claim);
+    struct text whole = cast_multisite_name(claim);
     const char *parts[] = {claim->namespace, claim->account, claim->user};
     for (size_t i = 0; whole.length && i < COUNT_OF(parts); i++)
         buffer_format(id, "%s%s%s", i ? "" : "multisite:", parts[i] ? parts[i] : "",
@@ -83,7 +82,7 @@ static bool is_stranger(const struct group *g, const struct claim *claim,
     struct facts ours = {.of[RULE_OWNER] = own->user, .claim = own},
                  theirs = {.of[RULE_OWNER] = claim->user, .claim = claim};
     bool is_bare = claim->kind == CLAIM_POD && !claim->owner_kind && !claim->user &&
-                   !multisite_name(claim).length;
+                   !cast_multisite_name(claim).length;
     struct text class = text_of("gpureap.io/class");
     bool strange = is_bare ? differ(text_of(own->unit_uid), text_of(claim->unit_uid))
                            : differ(facts_tag(&ours, class), facts_tag(&theirs, class));
@@ -130,8 +129,8 @@ static uint32_t find_group(struct cast *c, const struct casting *who, struct aud
         *(uint32_t *)entry->value = place;
     }
     struct group *g = &c->groups.items[place];
-    g->workload.spans_sites |=
-        claim && g->claim && claim->cluster != g->claim->cluster && multisite_name(claim).length;
+    g->workload.spans_sites |= claim && g->claim && claim->cluster != g->claim->cluster &&
+                               cast_multisite_name(claim).length;
     if (claim && (!g->claim || claim->time.from_ms > g->claim->time.from_ms))
         describe(g, claim, who, audit);
     if (g->workload.spans_sites)

@@ -112,4 +112,7 @@ void cast_extend(struct cast *c, uint32_t member, struct span time);
 void cast_settle(struct cast *c, struct audit *audit);
 void cast_release(struct cast *c);
 
+/* The name under which the parts of one job, in several clusters, are judged whole; or empty. */
+struct text cast_multisite_name(const struct claim *claim);
+
 #endif

@@ -50,8 +50,7 @@ void roll_call(struct roll *r, struct audit *audit, size_t first)
         struct roll_entry *known = find(r, w);
         if (w->standing.id || (!w->stakes.count && !is_news(w, known, audit->docket->time)))
             continue;
-        w->standing.id =
-            known && !known->is_taken ? known->id : atomic_fetch_add(audit->docket->next_id, 1);
+        w->standing.id = known && !known->is_taken ? known->id : docket_take_ids(audit->docket, 1);
         if (known)
             known->is_taken = true;
     }

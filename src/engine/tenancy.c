@@ -94,9 +94,7 @@ struct run *tenancies_start_run(struct tenancies *t, uint32_t member, const stru
                                     a->from_ms)
                       : enrol_nameless(t, member, a);
     struct run *r = run_create(t->audit, *workload, g);
-    r->id = id || !t->audit->docket
-                ? id
-                : atomic_fetch_add(t->audit->docket->next_id, DOCKET_IDS_PER_RUN);
+    r->id = id || !t->audit->docket ? id : docket_take_ids(t->audit->docket, DOCKET_IDS_PER_RUN);
     r->strays = &t->cast->strays;
     r->model = t->audit->devices.items[a->device].model;
     r->peers = r->model

@@ -40,13 +40,27 @@ static bool lasts(const struct claim *c, int64_t now_ms)
            c->time.to_ms >= (c->kind == CLAIM_RESERVATION ? now_ms : TIME_NEVER);
 }
 
-/* One site's word is not enough to stop a job that spans several, so that has no unit. */
+static bool is_same(const char *a, const char *b)
+{
+    return text_equal(text_of(a), text_of(b));
+}
+
+static bool has_same_owner(const struct claim *a, const struct claim *b)
+{
+    return is_same(a->cluster, b->cluster) && is_same(a->owner_kind, b->owner_kind) &&
+           is_same(a->name, b->name);
+}
+
+/* One stop reaches one job or owner. So what is in sight of a job that spans sites has a unit only
+ * if it is all one. */
 struct terms terms_find(struct audit *audit, const struct cast *cast, const struct group *g)
 {
     struct terms t = {0};
     const struct claim *running = NULL;
+    bool is_one = true;
     for (size_t i = 0; g->claim && i < g->members.count; i++) {
         const struct claim *c = cast->members.items[g->members.items[i]].claim;
+        is_one &= !c || !lasts(c, audit->to_ms) || has_same_owner(c, g->claim);
         if (c && c->is_live && lasts(c, audit->to_ms) &&
             (!running || c->time.from_ms > running->time.from_ms))
             running = c;
@@ -54,7 +68,8 @@ struct terms terms_find(struct audit *audit, const struct cast *cast, const stru
     const struct claim *newest = running ? running : g->claim;
     if (!newest)
         return g->workload.terms;
-    if (running && !find_word(running, "gpureap.io/multisite").length) {
+    t.is_multisite = cast_multisite_name(newest).length;
+    if (running && (is_one || !t.is_multisite)) {
         t.unit = audit_keep(audit, running->unit);
         t.unit_uid = audit_keep(audit, running->unit_uid);
     }

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/file.h"
+#include "ledger/inbox_transfer.h"
 #include "ledger/ledger.h"
 #include "ledger/transfer.h"
 
@@ -37,7 +38,7 @@ static int fill(struct db *db, const char *draft, const char *file, const char *
 {
     if (mknod(file, S_IFREG | 0600, 0) < 0)
         return error_set(err, "%s", strerror(errno));
-    if (write_file(db, file, err) < 0)
+    if (write_file(db, file, err) < 0 || (!db_is_sqlite(db) && inbox_download(db, draft, err) < 0))
         return -1;
     return sync_folder(draft) < 0 || rename(draft, to) < 0 ? error_set(err, "%s", strerror(errno))
                                                            : 0;
@@ -52,10 +53,8 @@ static int copy(struct db *db, const char *to, struct error *err)
     buffer_format(&draft, "%s%.*s.part-XXXXXX", to[0] == '/' ? "" : "./", (int)length, to);
     int rc = mkdtemp(draft.data) ? 0 : error_set(err, "%s", strerror(errno));
     buffer_format(&file, "%s/" LEDGER_FILE, draft.data);
-    if (rc == 0 && (rc = fill(db, draft.data, file.data, to, err)) < 0) {
-        unlink(file.data);
-        rmdir(draft.data);
-    }
+    if (rc == 0 && (rc = fill(db, draft.data, file.data, to, err)) < 0)
+        file_remove_tree(draft.data);
     buffer_release(&draft);
     buffer_release(&file);
     return rc;

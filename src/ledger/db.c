@@ -43,6 +43,8 @@ static void end_queries(struct db *db)
 int db_check(struct db *db, struct error *err)
 {
     end_queries(db);
+    if (db->driver->settle)
+        db->driver->settle(db);
     if (!db_has_failed(db))
         return 0;
     error_write(err, "%s", db->failure.text);
@@ -66,6 +68,12 @@ void db_begin(struct db *db, enum db_mode mode)
 {
     if (!db_has_failed(db))
         db->driver->begin(db, mode);
+}
+
+void db_take_turn(struct db *db)
+{
+    if (!db_has_failed(db) && db->driver->take_turn)
+        db->driver->take_turn(db);
 }
 
 void db_undo(struct db *db)
@@ -112,11 +120,17 @@ void db_end(struct db_rows *rows)
     rows->db->driver->end(rows);
 }
 
-int64_t db_run(struct db *db, const char *sql, const struct db_value *values, size_t count)
+int64_t db_change(struct db *db, const char *sql, const struct db_value *values, size_t count)
 {
     for (struct db_rows *rows = db_query(db, sql, values, count); db_next(rows);)
         continue;
     return db_has_failed(db) ? 0 : db->driver->changes(db);
+}
+
+void db_run(struct db *db, const char *sql, const struct db_value *values, size_t count)
+{
+    if (!db_has_failed(db) && !(db->driver->queue && db->driver->queue(db, sql, values, count)))
+        db_change(db, sql, values, count);
 }
 
 int64_t db_number(struct db *db, const char *sql, const struct db_value *values, size_t count)
@@ -150,6 +164,12 @@ double db_real_at(struct db_rows *rows, int column)
 const char *db_text_at(struct db_rows *rows, int column)
 {
     return rows->db->driver->text_at(rows, column);
+}
+
+char *db_copy_at(struct db_rows *rows, int column)
+{
+    const char *text = db_text_at(rows, column);
+    return text ? alloc_string(text, strlen(text)) : NULL;
 }
 
 struct text db_bytes_at(struct db_rows *rows, int column)

@@ -58,7 +58,7 @@ static inline struct db_value db_bytes(struct text bytes)
 struct db;
 struct db_rows;
 
-enum db_mode { DB_READ, DB_WRITE, DB_CREATE };
+enum db_mode { DB_READ, DB_WRITE, DB_CREATE, DB_APART };
 
 struct db *db_open_sqlite(const char *path, enum db_mode mode, struct error *err);
 /* The address is a URL or connection string of libpq. */
@@ -69,16 +69,22 @@ void db_close(struct db *db); /* Accepts NULL. */
 void db_hurry(struct db *db);
 
 typedef void db_loss_fn(const char *why);
-/* Takes a database that other machines can reach for this process's service, before it opens other
- * connections. Should another service take it during an outage, or should it come back without
- * all that was committed, each later write fails, and calls `on_lost` with a text that lasts. */
-int db_claim(struct db *db, db_loss_fn *on_lost, struct error *err);
+#define DB_STRUCK_OFF "this instance was out of touch for too long, and others have taken its place"
+/* Ties this connection to PostgreSQL, and all that the process opens later, to an instance of
+ * crew.h. Once that is struck off, or if the database comes back without all that was committed,
+ * each writer's turn fails, and calls `on_lost` with a text that lasts. */
+void db_claim(struct db *db, int64_t instance, db_loss_fn *on_lost);
 
 /* Reports and clears the failure, if there was one. Ends every query. */
 int db_check(struct db *db, struct error *err);
 /* A transaction that writes waits for its turn. One that reads sees one state throughout.
- * DB_CREATE is for one that defines tables. */
+ * DB_CREATE is for one that defines tables.
+ *
+ * On PostgreSQL, DB_APART runs beside other writers, and is for rows that none of them changes. If
+ * it never takes its turn, a commit that fails may yet have been made. */
 void db_begin(struct db *db, enum db_mode mode);
+/* Makes a DB_APART a DB_WRITE from here on. It does nothing to one that is that already. */
+void db_take_turn(struct db *db);
 /* Once it returns 0, the changes are on the disk. After a failure it undoes them all. */
 int db_commit(struct db *db, struct error *err);
 void db_undo(struct db *db);
@@ -90,8 +96,10 @@ void db_define(struct db *db, const char *sql);
 /* Statements are compiled once, by their text. One text cannot be in use twice at once. */
 struct db_rows *db_query(struct db *db, const char *sql, const struct db_value *values,
                          size_t count);
-/* Returns the number of rows changed. */
-int64_t db_run(struct db *db, const char *sql, const struct db_value *values, size_t count);
+/* In a transaction it does not wait for a server's answer, so many in a row cost one round trip. */
+void db_run(struct db *db, const char *sql, const struct db_value *values, size_t count);
+/* Waits, and returns the number of rows changed. */
+int64_t db_change(struct db *db, const char *sql, const struct db_value *values, size_t count);
 /* The first column of the first row; 0 if there is none. */
 int64_t db_number(struct db *db, const char *sql, const struct db_value *values, size_t count);
 
@@ -109,6 +117,7 @@ int64_t db_integer_at(struct db_rows *rows, int column);
 int64_t db_time_at(struct db_rows *rows, int column);
 double db_real_at(struct db_rows *rows, int column);
 const char *db_text_at(struct db_rows *rows, int column);
+char *db_copy_at(struct db_rows *rows, int column); /* The caller frees it. */
 struct text db_bytes_at(struct db_rows *rows, int column);
 
 /* The caller releases the list. */

@@ -20,7 +20,7 @@ struct db_rows {
     struct db *db;
 };
 
-/* After a failure, only close, undo, end and release are called. */
+/* After a failure, only close, undo, settle, end and release are called. */
 struct db_driver {
     size_t rows_size;
     const char *tables_sql;
@@ -33,6 +33,12 @@ struct db_driver {
     void (*scan)(struct db *db, const char *table, db_visitor *visit, void *context);
     void (*load)(struct db *db, const char *table, const struct db_value *row, size_t count);
     int64_t (*changes)(struct db *db);
+
+    /* Optional. `queue` is false if the statement must be started instead, and `settle` waits for
+     * those that were queued. */
+    void (*take_turn)(struct db *db);
+    bool (*queue)(struct db *db, const char *sql, const struct db_value *values, size_t count);
+    void (*settle)(struct db *db);
 
     void (*start)(struct db_rows *rows, const char *sql, const struct db_value *values,
                   size_t count);

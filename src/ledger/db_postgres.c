@@ -39,6 +39,11 @@ static void begin(struct db *db, enum db_mode mode)
     pg_session_begin(session_of(db), mode);
 }
 
+static void take_turn(struct db *db)
+{
+    pg_session_take_turn(session_of(db));
+}
+
 static void commit(struct db *db)
 {
     pg_session_commit(session_of(db));
@@ -95,6 +100,19 @@ static void load(struct db *db, const char *table, const struct db_value *row, s
 static int64_t changes(struct db *db)
 {
     return ((struct connection *)db)->changes;
+}
+
+static bool queue(struct db *db, const char *sql, const struct db_value *values, size_t count)
+{
+    struct pg_session *s = session_of(db);
+    if (s->state != PG_BETWEEN && pg_session_is_ready(s))
+        pg_link_queue(&s->link, sql, values, count);
+    return s->state != PG_BETWEEN;
+}
+
+static void settle(struct db *db)
+{
+    pg_link_settle(&session_of(db)->link);
 }
 
 /* A change that is in no transaction gets its own, and so waits for its turn. */
@@ -181,11 +199,18 @@ static char *keep_for_row(struct db_rows *rows, char *own)
     return own;
 }
 
+static int digit_value(char digit)
+{
+    return (digit & 15) + 9 * (digit >> 6);
+}
+
+/* The cell is "\x" and two digits for each byte. libsodium's decoder is slow on purpose. */
 static struct text decode_bytes(struct db_rows *rows, const char *cell)
 {
-    size_t digits = strlen(cell) - 2, length = 0;
-    char *bytes = keep_for_row(rows, alloc_zeroed(digits / 2 + 1, 1));
-    sodium_hex2bin((unsigned char *)bytes, digits / 2, cell + 2, digits, NULL, &length, NULL);
+    size_t length = strlen(cell) / 2 - 1;
+    char *bytes = keep_for_row(rows, alloc_zeroed(length + 1, 1));
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (char)(16 * digit_value(cell[2 * i + 2]) + digit_value(cell[2 * i + 3]));
     return (struct text){bytes, length};
 }
 
@@ -220,6 +245,9 @@ static const struct db_driver driver = {
     .scan = scan,
     .load = load,
     .changes = changes,
+    .take_turn = take_turn,
+    .queue = queue,
+    .settle = settle,
     .start = start,
     .next = next,
     .end = end,
@@ -250,9 +278,7 @@ struct db *db_open_postgres(const char *address, enum db_mode mode, struct error
     return NULL;
 }
 
-int db_claim(struct db *db, db_loss_fn *on_lost, struct error *err)
+void db_claim(struct db *db, int64_t instance, db_loss_fn *on_lost)
 {
-    if (db->driver == &driver)
-        pg_session_claim(session_of(db), on_lost);
-    return db_check(db, err);
+    pg_session_claim(session_of(db), instance, on_lost);
 }

@@ -14,13 +14,14 @@ enum { MOST_ADDRESS_BYTES = 16384 };
 extern const char schema_sql[], schema_api_sql[], schema_tokens_sql[], schema_notices_sql[],
     schema_reclaim_sql[], schema_owners_sql[];
 extern const char schema_power_sql[], schema_demand_sql[], schema_statements_sql[],
-    schema_reviews_sql[], schema_dashboard_sql[];
+    schema_reviews_sql[], schema_dashboard_sql[], schema_sites_sql[];
 
 /* The scripts that lead from each format to the next. A released one never changes. */
 static const char *const migrations[LEDGER_FORMAT][16] = {
     {schema_sql, schema_api_sql, schema_tokens_sql, schema_notices_sql, schema_reclaim_sql,
      schema_owners_sql, schema_power_sql, schema_demand_sql, schema_statements_sql,
      schema_reviews_sql, schema_dashboard_sql},
+    {schema_sites_sql},
 };
 
 static char *path_in(const char *folder, const char *name)

@@ -8,7 +8,7 @@
 
 #define LEDGER_FILE "ledger.db"
 #define LEDGER_ADDRESS_FILE "postgresql"
-enum { LEDGER_FORMAT = 1 };
+enum { LEDGER_FORMAT = 2 };
 
 /* DB_CREATE makes the folder and the ledger if need be, and brings an older format up to date.
  * Every mode refuses a newer format, and what is no ledger. Errors name the file. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "ledger/inbox_transfer.h"
 #include "ledger/ledger.h"
 
 /* It may hold a password, and is for the service's user even if root moves the ledger. */
@@ -44,6 +45,8 @@ static int copy(const char *folder, int folder_fd, const char *address, struct t
     /* A command that waits for the file must then find that it is no longer the ledger. */
     if (rc == 0 && write_address(folder_fd, address) < 0)
         rc = error_set(err, "%s: %s; run this again", folder, strerror(errno));
+    if (rc == 0)
+        rc = inbox_upload(folder, to, err);
     db_close(to);
     db_close(from);
     return rc;

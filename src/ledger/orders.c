@@ -12,12 +12,6 @@ const char *const order_kind_names[ORDER_KIND_COUNT] = {
 const char *const order_state_names[ORDER_STATE_COUNT] = {"requested", "granted", "refused",
                                                           "withdrawn", "done",    "failed"};
 
-static char *copy_at(struct db_rows *row, int column)
-{
-    const char *text = db_text_at(row, column);
-    return text ? alloc_string(text, strlen(text)) : NULL;
-}
-
 /* `count` if it is none of them. */
 static int find_name(const char *text, const char *const *names, int count)
 {
@@ -75,12 +69,12 @@ bool order_load(struct db *db, int64_t id, struct order *o)
                             .action = db_integer_at(row, ACTION),
                             .until_ms = db_integer_at(row, UNTIL),
                             .amount = db_integer_at(row, AMOUNT),
-                            .tenant = copy_at(row, TENANT),
-                            .owner = copy_at(row, OWNER),
-                            .team = copy_at(row, TEAM),
-                            .reason = copy_at(row, REASON),
-                            .asked_by = copy_at(row, ASKED_BY),
-                            .answer = copy_at(row, ANSWER)};
+                            .tenant = db_copy_at(row, TENANT),
+                            .owner = db_copy_at(row, OWNER),
+                            .team = db_copy_at(row, TEAM),
+                            .reason = db_copy_at(row, REASON),
+                            .asked_by = db_copy_at(row, ASKED_BY),
+                            .answer = db_copy_at(row, ANSWER)};
         o->words = put_in_words(o, db_text_at(row, NAME), db_text_at(row, PLAN));
     }
     db_end(row);

@@ -6,6 +6,7 @@
 #include "ledger/pg_dialect.h"
 
 enum { LEAST_VERSION = 140000, MOST_PREPARED = 1000, MOST_VALUES = 64, LOOK_MS = 100 };
+enum { MOST_QUEUED = 1000 };
 /* A statement may work for this many times as long as a writer waits for its turn. */
 enum { WORK_PER_TURN = 5 };
 
@@ -93,9 +94,25 @@ static PGresult *collect(struct pg_link *l, int was_sent, bool takes_turn)
     return NULL;
 }
 
+bool pg_link_settle(struct pg_link *l)
+{
+    if (l->queued && !PQpipelineSync(l->handle))
+        give_up(l, NULL);
+    while (l->queued && await_result(l, false)) {
+        PGresult *result = PQgetResult(l->handle);
+        if (result)
+            note_failure(l, result);
+        l->queued = PQresultStatus(result) != PGRES_PIPELINE_SYNC;
+        PQclear(result);
+        if (PQstatus(l->handle) != CONNECTION_OK || (!l->queued && !PQexitPipelineMode(l->handle)))
+            give_up(l, NULL);
+    }
+    return !db_has_failed(l->db);
+}
+
 PGresult *pg_link_script(struct pg_link *l, const char *sql, bool takes_turn)
 {
-    return collect(l, PQsendQuery(l->handle, sql), takes_turn);
+    return pg_link_settle(l) ? collect(l, PQsendQuery(l->handle, sql), takes_turn) : NULL;
 }
 
 static const char *find_unfitness(struct pg_link *l)
@@ -190,6 +207,8 @@ static char *prepare(struct pg_link *l, const char *sql, const struct db_value *
                      const Oid *types, size_t count)
 {
     struct buffer name = {0}, own = {0};
+    if (!pg_link_settle(l))
+        return NULL;
     if (l->prepared.count >= MOST_PREPARED) {
         PQclear(pg_link_script(l, "DEALLOCATE ALL", false));
         if (db_has_failed(l->db))
@@ -220,8 +239,9 @@ static const char *find_prepared(struct pg_link *l, const char *sql, const struc
     return name;
 }
 
-PGresult *pg_link_run(struct pg_link *l, const char *sql, const struct db_value *values,
-                      size_t count)
+/* A statement that is not queued waits for those that are. */
+static bool send_statement(struct pg_link *l, const char *sql, const struct db_value *values,
+                           size_t count, bool is_queued)
 {
     struct parameters p;
     if (count > MOST_VALUES)
@@ -229,14 +249,25 @@ PGresult *pg_link_run(struct pg_link *l, const char *sql, const struct db_value 
     for (size_t i = 0; i < count; i++)
         set_parameter(&p, i, &values[i]);
     const char *name = find_prepared(l, sql, values, p.types, count);
-    PGresult *result = name ? collect(l,
-                                      PQsendQueryPrepared(l->handle, name, (int)count, p.values,
-                                                          p.lengths, p.formats, 0),
-                                      false)
-                            : NULL;
+    if (name && (is_queued || pg_link_settle(l)) &&
+        ((is_queued && !PQenterPipelineMode(l->handle)) ||
+         !PQsendQueryPrepared(l->handle, name, (int)count, p.values, p.lengths, p.formats, 0)))
+        give_up(l, NULL);
     for (size_t i = 0; i < count; i++)
         buffer_release(&p.texts[i]);
-    return result;
+    return !db_has_failed(l->db);
+}
+
+PGresult *pg_link_run(struct pg_link *l, const char *sql, const struct db_value *values,
+                      size_t count)
+{
+    return send_statement(l, sql, values, count, false) ? collect(l, true, false) : NULL;
+}
+
+void pg_link_queue(struct pg_link *l, const char *sql, const struct db_value *values, size_t count)
+{
+    if (send_statement(l, sql, values, count, true) && ++l->queued >= MOST_QUEUED)
+        pg_link_settle(l);
 }
 
 void pg_link_copy(struct pg_link *l, const char *table, struct text lines)

@@ -13,6 +13,7 @@ struct pg_link {
     struct db *db;
     PGconn *handle;      /* NULL while it is down. */
     struct map prepared; /* The names of statements, by their text and types. */
+    int queued;          /* Statements whose answers have not been read. */
 };
 
 bool pg_link_is_address(const char *address);
@@ -26,6 +27,9 @@ bool pg_link_is_up(struct pg_link *l);
 PGresult *pg_link_script(struct pg_link *l, const char *sql, bool takes_turn);
 PGresult *pg_link_run(struct pg_link *l, const char *sql, const struct db_value *values,
                       size_t count);
+/* Sends a statement, whose failure shows once the link is settled. Every other call settles it. */
+void pg_link_queue(struct pg_link *l, const char *sql, const struct db_value *values, size_t count);
+bool pg_link_settle(struct pg_link *l);
 /* Adds lines of COPY to a table. */
 void pg_link_copy(struct pg_link *l, const char *table, struct text lines);
 

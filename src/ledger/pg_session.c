@@ -7,17 +7,13 @@
 
 #include "base/worker.h"
 
-/* Advisory locks, apart for each schema. A service's connections all share the second. */
-#define SCHEMA "(SELECT oid::int FROM pg_namespace WHERE nspname = current_schema())"
-#define WRITERS_TURN "(" SCHEMA ", 1735423346)"
-#define SERVICE "(" SCHEMA ", 1735423347)"
-#define BEGIN_WRITING "BEGIN; SELECT pg_advisory_xact_lock" WRITERS_TURN
+#define TAKE_TURN "SELECT pg_advisory_xact_lock(" PG_SCHEMA ", 1735423346)"
 
-enum { NAP_US = 200000, CLAIM_TRIES = 15 };
+enum { NAP_US = 200000 };
 
 /* Of the process. Set once, before it has other connections. */
 static struct {
-    int64_t epoch;
+    int64_t instance;
     db_loss_fn *on_lost;
 } claim;
 
@@ -67,13 +63,21 @@ static int64_t read_serial(struct pg_session *s, int64_t connection)
     return run(s, sql, true);
 }
 
+static void show_instance(struct pg_session *s)
+{
+    char sql[200];
+    snprintf(sql, sizeof sql, "SELECT pg_advisory_lock_shared(" PG_SCHEMA ", %lld)",
+             (long long)claim.instance);
+    run(s, sql, true);
+}
+
 /* A replica that lagged, or a backup, lacks what the service takes to be written. */
 static void renew_claim(struct pg_session *s)
 {
     pthread_mutex_lock(&latest_lock);
     struct receipt known = latest;
     pthread_mutex_unlock(&latest_lock);
-    run(s, "SELECT pg_advisory_lock_shared" SERVICE, true);
+    show_instance(s);
     if (read_serial(s, known.connection) < known.serial && !db_has_failed(s->link.db))
         lose_claim(s, "the database has lost changes that it had committed");
 }
@@ -87,7 +91,7 @@ bool pg_session_is_ready(struct pg_session *s)
         return !db_has_failed(db);
     if (s->only_reads)
         run(s, "SET default_transaction_read_only = on", true);
-    if (claim.epoch)
+    if (claim.instance)
         renew_claim(s);
     if (db_has_failed(db))
         pg_link_drop(&s->link);
@@ -98,6 +102,7 @@ void pg_session_undo(struct pg_session *s)
 {
     struct error *failure = &s->link.db->failure, before = *failure;
     s->state = PG_BETWEEN;
+    pg_link_settle(&s->link);
     if (!s->link.handle || PQtransactionStatus(s->link.handle) == PQTRANS_IDLE)
         return;
     failure->text[0] = 0;
@@ -107,12 +112,20 @@ void pg_session_undo(struct pg_session *s)
     *failure = before;
 }
 
-static void take_turn(struct pg_session *s)
+/* The lock on its row keeps the instance from being struck off before this transaction ends. */
+void pg_session_take_turn(struct pg_session *s)
 {
-    int64_t epoch = run(
-        s, claim.epoch ? BEGIN_WRITING "; SELECT epoch FROM gpureap_service" : BEGIN_WRITING, true);
-    if (!db_has_failed(s->link.db) && epoch != claim.epoch)
-        lose_claim(s, "another \"gpureap serve\" has taken this ledger over");
+    char sql[300] = TAKE_TURN;
+    if (s->state != PG_APART || !pg_session_is_ready(s))
+        return;
+    if (claim.instance)
+        snprintf(sql, sizeof sql,
+                 TAKE_TURN "; SELECT id FROM gpureap_instances WHERE id = %lld FOR KEY SHARE",
+                 (long long)claim.instance);
+    s->state = PG_WRITING;
+    if (pg_link_settle(&s->link) && run(s, sql, true) != claim.instance &&
+        !db_has_failed(s->link.db))
+        lose_claim(s, DB_STRUCK_OFF);
 }
 
 void pg_session_begin(struct pg_session *s, enum db_mode mode)
@@ -121,11 +134,10 @@ void pg_session_begin(struct pg_session *s, enum db_mode mode)
         error_write(&s->link.db->failure, "cannot start a transaction within a transaction");
     if (!pg_session_is_ready(s))
         return;
-    if (mode == DB_READ)
-        run(s, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", true);
-    else
-        take_turn(s);
-    s->state = mode == DB_READ ? PG_READING : PG_WRITING;
+    run(s, mode == DB_READ ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" : "BEGIN", true);
+    s->state = mode == DB_READ ? PG_READING : PG_APART;
+    if (mode != DB_APART)
+        pg_session_take_turn(s);
     if (db_has_failed(s->link.db))
         pg_session_undo(s);
 }
@@ -135,7 +147,7 @@ static bool read_receipt(struct pg_session *s, bool *was_committed)
 {
     s->link.db->failure.text[0] = 0;
     if (pg_session_is_ready(s))
-        run(s, BEGIN_WRITING, true);
+        run(s, "BEGIN; " TAKE_TURN, true);
     *was_committed = read_serial(s, s->id) == s->commits;
     pg_session_undo(s);
     return !db_has_failed(s->link.db);
@@ -159,7 +171,7 @@ void pg_session_commit(struct pg_session *s)
 {
     char sql[300] = "COMMIT";
     bool writes = s->state == PG_WRITING;
-    if (!pg_session_is_ready(s))
+    if (!pg_session_is_ready(s) || !pg_link_settle(&s->link))
         return;
     if (writes)
         snprintf(sql, sizeof sql,
@@ -177,30 +189,9 @@ void pg_session_commit(struct pg_session *s)
     pthread_mutex_unlock(&latest_lock);
 }
 
-/* The server takes a moment to notice that a service was killed. */
-static bool is_vacated(struct pg_session *s)
+void pg_session_claim(struct pg_session *s, int64_t instance, db_loss_fn *on_lost)
 {
-    for (int tries = 0; tries < CLAIM_TRIES && pg_session_is_ready(s); tries++) {
-        if (run(s, "SELECT pg_try_advisory_lock" SERVICE "::int", true))
-            return true;
-        usleep(NAP_US);
-    }
-    return false;
-}
-
-void pg_session_claim(struct pg_session *s, db_loss_fn *on_lost)
-{
-    if (!is_vacated(s)) {
-        error_write(&s->link.db->failure, "another \"gpureap serve\" is writing to this ledger");
-        return;
-    }
-    pg_session_begin(s, DB_WRITE);
-    int64_t epoch = run(s,
-                        "DELETE FROM gpureap_receipts WHERE at < now() - interval '30 days';"
-                        "UPDATE gpureap_service SET epoch = epoch + 1 RETURNING epoch",
-                        false);
-    pg_session_commit(s);
-    run(s, "SELECT pg_advisory_lock_shared" SERVICE ", pg_advisory_unlock" SERVICE, true);
-    claim.epoch = epoch;
+    claim.instance = instance;
     claim.on_lost = on_lost;
+    show_instance(s);
 }

@@ -5,11 +5,15 @@
 
 #include "ledger/pg_link.h"
 
+/* The first half of each advisory lock's key, so that schemas stand apart. All of an instance's
+ * connections share a lock whose second half is its id. */
+#define PG_SCHEMA "(SELECT oid::int FROM pg_namespace WHERE nspname = current_schema())"
+
 struct pg_session {
     struct pg_link link;
     char *address;
     bool only_reads;
-    enum { PG_BETWEEN, PG_READING, PG_WRITING } state;
+    enum { PG_BETWEEN, PG_READING, PG_APART, PG_WRITING } state;
     int64_t id, commits; /* As in gpureap_receipts. */
 };
 
@@ -19,9 +23,10 @@ void pg_session_release(struct pg_session *s);
 /* Whether a statement can be sent. If not, the failure is set. */
 bool pg_session_is_ready(struct pg_session *s);
 void pg_session_begin(struct pg_session *s, enum db_mode mode);
+void pg_session_take_turn(struct pg_session *s);
 void pg_session_commit(struct pg_session *s);
 void pg_session_undo(struct pg_session *s);
 /* As db_claim. */
-void pg_session_claim(struct pg_session *s, db_loss_fn *on_lost);
+void pg_session_claim(struct pg_session *s, int64_t instance, db_loss_fn *on_lost);
 
 #endif

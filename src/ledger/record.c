@@ -7,14 +7,23 @@ const char *recorder_tenant(struct recorder *r, const struct workload *w)
     return r->job->tenant || !w ? r->job->tenant : price_tenant(w, &r->tenant);
 }
 
+static int64_t read_account(struct recorder *r, const struct db_value *names, size_t count)
+{
+    return db_number(r->db,
+                     "SELECT id FROM accounts WHERE cluster = $1 AND tenant = $2 AND team = $3 "
+                     "AND project = $4 AND cost_centre = $5 AND owner = $6 AND class = $7 AND "
+                     "model = $8",
+                     names, count);
+}
+
+/* Another stream may add the same while this one waits for its turn. */
 static int64_t find_account(struct recorder *r, const struct db_value *names, size_t count)
 {
-    int64_t id =
-        db_number(r->db,
-                  "SELECT id FROM accounts WHERE cluster = $1 AND tenant = $2 AND team = $3 "
-                  "AND project = $4 AND cost_centre = $5 AND owner = $6 AND class = $7 AND "
-                  "model = $8",
-                  names, count);
+    int64_t id = read_account(r, names, count);
+    if (id)
+        return id;
+    db_take_turn(r->db);
+    id = read_account(r, names, count);
     return id ? id
               : db_number(
                     r->db,
@@ -62,13 +71,15 @@ int record_window(struct recording_job *job, struct error *err)
     if (job->open_before.length && !unpack_is_whole(job->open_before))
         return error_set(err, "the saved state is damaged");
     const struct audit *audit = job->audit;
-    struct recorder r = {.db = job->db,
-                         .job = job,
-                         .audit = audit,
-                         .docket = audit->docket,
-                         .before.packed = job->open_before,
-                         .device_ids = alloc_zeroed(audit->devices.count, sizeof *r.device_ids),
-                         .changes = alloc_zeroed(audit->workloads.count, sizeof *r.changes)};
+    struct recorder r = {
+        .db = job->db,
+        .job = job,
+        .audit = audit,
+        .docket = audit->docket,
+        .postings = {job->db, &audit->settings->zone, .skips_quarters = audit->docket->is_whole},
+        .before.packed = job->open_before,
+        .device_ids = alloc_zeroed(audit->devices.count, sizeof *r.device_ids),
+        .changes = alloc_zeroed(audit->workloads.count, sizeof *r.changes)};
     record_devices(&r);
     if (r.docket->is_whole)
         record_whole_usage(&r);
@@ -78,8 +89,12 @@ int record_window(struct recording_job *job, struct error *err)
     record_signals(&r);
     record_holds(&r);
     record_workloads(&r);
+    db_take_turn(r.db);
+    postings_finish(&r.postings);
+    record_wholes(&r);
     record_findings(&r);
-    db_run(r.db, "UPDATE gpureap SET next_id = $1", DB_VALUES(db_integer(*r.docket->next_id)));
+    db_run(r.db, "UPDATE gpureap SET next_id = $1 WHERE next_id < $1",
+           DB_VALUES(db_integer(r.docket->next_id)));
 
     job->open_after = pack_finish(&r.after);
     bool is_whole = unpack_finish(&r.before) || !job->open_before.length;

@@ -20,7 +20,8 @@ struct recording_job {
     bool has_leases; /* Then only they say whose a GPU is while its verdict is unknown. */
 };
 
-/* Reorders the docket. Fails only if `open_before` is damaged; the commit tells of the rest. */
+/* Takes the writers' turn as late as it can. Reorders the docket. Fails only if `open_before` is
+ * damaged; the commit tells of the rest. */
 int record_window(struct recording_job *job, struct error *err);
 
 #endif

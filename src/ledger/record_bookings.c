@@ -62,15 +62,13 @@ static void write_episode(struct db *db, int32_t part, const struct payer *who, 
 {
     static const char *const part_names[PART_COUNT] = {"whole", "spare",     "spare",
                                                        "spare", "ownerless", "unknown"};
-    if (!db_run(db, "UPDATE episodes SET verdict = $2, until_ms = $3 WHERE id = $1",
-                DB_VALUES(db_integer(who->episode), db_text(verdict_names[who->verdict]),
-                          db_integer(time.to_ms))))
-        db_run(db,
-               "INSERT INTO episodes (id, workload, part, verdict, since_ms, until_ms) "
-               "VALUES ($1, $2, $3, $4, $5, $6)",
-               DB_VALUES(db_integer(who->episode), db_integer(who->workload),
-                         db_text(part_names[part]), db_text(verdict_names[who->verdict]),
-                         db_integer(time.from_ms), db_integer(time.to_ms)));
+    db_run(db,
+           "INSERT INTO episodes (id, workload, part, verdict, since_ms, until_ms) "
+           "VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE SET verdict = $4, until_ms "
+           "= $6",
+           DB_VALUES(db_integer(who->episode), db_integer(who->workload), db_text(part_names[part]),
+                     db_text(verdict_names[who->verdict]), db_integer(time.from_ms),
+                     db_integer(time.to_ms)));
 }
 
 void recorder_add_episode(struct recorder *r, struct episode_key key, const struct payer *who,
@@ -80,25 +78,24 @@ void recorder_add_episode(struct recorder *r, struct episode_key key, const stru
     ARRAY_PUSH(r->episodes, (struct recorded_episode){.key = key, .id = who->episode});
 }
 
-static struct payer post_final(struct recorder *r, struct postings *p, const struct booking *b,
-                               int64_t episode)
+static struct payer post_final(struct recorder *r, const struct booking *b, int64_t episode)
 {
     struct payer who = recorder_payer(r, b);
     struct amounts amounts = recorder_price(r, b, b->usage, b->time);
     who.episode = episode;
-    postings_add(p, &who, amounts, b->time, &(span_list){0});
-    postings_settle(p, &who, &amounts);
+    postings_add(&r->postings, &who, amounts, b->time, &(span_list){0});
+    postings_settle(&r->postings, &who, &amounts);
     if (b->key.run)
         recorder_count(r, b->workload, b->verdict, &amounts, 1);
     return who;
 }
 
-void recorder_post_slotwise(struct recorder *r, struct postings *p, const struct booking *b)
+void recorder_post_slotwise(struct recorder *r, const struct booking *b)
 {
     static const int64_t unheld[] = {[VERDICT_FREE] = EPISODE_FREE,
                                      [VERDICT_UNAVAILABLE] = EPISODE_UNAVAILABLE,
                                      [VERDICT_UNKNOWN] = EPISODE_UNKNOWN};
-    struct payer who = post_final(r, p, b, b->key.run ? b->key.run : unheld[b->verdict]);
+    struct payer who = post_final(r, b, b->key.run ? b->key.run : unheld[b->verdict]);
     if (b->key.run)
         write_episode(r->db, b->key.part, &who, b->time);
 }
@@ -111,15 +108,15 @@ static int by_episode(const void *left, const void *right)
 }
 
 /* Returns the first booking of the next one. */
-static size_t post_episode(struct recorder *r, struct postings *p, size_t at)
+static size_t post_episode(struct recorder *r, size_t at)
 {
     const struct booking *all = r->docket->bookings.items, *first = &all[at];
-    int64_t id = first->key.part == PART_OWNERLESS ? first->key.run + 1
-                                                   : atomic_fetch_add(r->docket->next_id, 1);
+    int64_t id =
+        first->key.part == PART_OWNERLESS ? first->key.run + 1 : docket_take_ids(r->docket, 1);
     struct span time = first->time;
-    struct payer who = post_final(r, p, first, id);
+    struct payer who = post_final(r, first, id);
     while (++at < r->docket->bookings.count && episode_key_order(&all[at].key, &first->key) == 0) {
-        post_final(r, p, &all[at], id);
+        post_final(r, &all[at], id);
         time = span_around(time, all[at].time);
     }
     recorder_add_episode(r, first->key, &who, time);
@@ -128,13 +125,11 @@ static size_t post_episode(struct recorder *r, struct postings *p, size_t at)
 
 void record_whole_usage(struct recorder *r)
 {
-    struct postings p = {r->db, &r->audit->settings->zone, .skips_quarters = true};
     ARRAY_SORT(r->docket->bookings, by_episode);
     for (size_t at = 0; at < r->docket->bookings.count;) {
         if (r->docket->bookings.items[at].verdict >= VERDICT_UNKNOWN)
-            recorder_post_slotwise(r, &p, &r->docket->bookings.items[at++]);
+            recorder_post_slotwise(r, &r->docket->bookings.items[at++]);
         else
-            at = post_episode(r, &p, at);
+            at = post_episode(r, at);
     }
-    postings_finish(&p);
 }

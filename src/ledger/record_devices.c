@@ -62,7 +62,7 @@ static int64_t describe(struct recorder *r, const struct device *d,
     values[1].integer = recorder_stamp(values + 2, COUNT_OF(values) - 3);
     if (known && known->stamp == values[1].integer)
         return known->id;
-    values[0].integer = atomic_fetch_add(r->docket->next_id, 1);
+    values[0].integer = docket_take_ids(r->docket, 1);
     return db_number(
         r->db,
         "INSERT INTO devices (id, stamp, stream, key, name, cluster, host, gpu_index, model, "

@@ -18,21 +18,45 @@ static int by_device(const void *a, const void *b)
     return ORDER(((const struct rank_levels *)a)->device, ((const struct rank_levels *)b)->device);
 }
 
-static void add_earlier(struct db *db, const struct db_value key[2], rank_list *ranks)
+/* The step that the last window ended in, by workload. */
+static struct map load_begun(struct recorder *r, int64_t from_ms)
+{
+    struct map begun = {0};
+    if (from_ms == r->docket->time.from_ms || !r->docket->levels.count)
+        return begun;
+    struct db_rows *rows = db_query(r->db,
+                                    "SELECT workload, ranks FROM signals s WHERE from_ms = $1 AND "
+                                    "(SELECT stream FROM workloads WHERE id = s.workload) = $2",
+                                    DB_VALUES(db_integer(from_ms), db_integer(r->job->stream)));
+    while (db_next(rows)) {
+        int64_t workload = db_integer_at(rows, 0);
+        struct text ranks = db_bytes_at(rows, 1);
+        struct buffer *own = alloc_zeroed(1, sizeof *own);
+        buffer_add(own, ranks.at, ranks.length);
+        map_put(&begun, (struct text){(const char *)&workload, sizeof workload})->value = own;
+    }
+    return begun;
+}
+
+static void free_ranks(void *packed)
+{
+    buffer_release(packed);
+    free(packed);
+}
+
+static void add_begun(const struct map *begun, int64_t workload, rank_list *ranks)
 {
     struct rank_levels rank;
-    struct db_rows *row =
-        db_query(db, "SELECT ranks FROM signals WHERE from_ms = $1 AND workload = $2", key, 2);
-    while (db_next(row))
-        for (struct text rest = db_bytes_at(row, 0); signals_unpack(&rest, &rank);)
+    const struct buffer *packed =
+        map_get(begun, (struct text){(const char *)&workload, sizeof workload});
+    if (packed)
+        for (struct text rest = {packed->data, packed->length}; signals_unpack(&rest, &rank);)
             ARRAY_PUSH(*ranks, rank);
 }
 
 static void write_row(struct recorder *r, int64_t from_ms, int64_t workload, rank_list *ranks)
 {
     struct db_value values[3] = {db_integer(from_ms), db_integer(workload)};
-    if (from_ms < r->docket->time.from_ms)
-        add_earlier(r->db, values, ranks);
     ARRAY_SORT(*ranks, by_device);
     r->key.length = 0;
     for (size_t i = 0; i < ranks->count; i++) {
@@ -51,6 +75,7 @@ static void write_row(struct recorder *r, int64_t from_ms, int64_t workload, ran
 static void record_levels(struct recorder *r, int64_t step_ms)
 {
     rank_list ranks = {0};
+    struct map begun = load_begun(r, instant_floor(r->docket->time.from_ms, step_ms));
     ARRAY_SORT(r->docket->levels, by_row);
     for (size_t i = 0; i < r->docket->levels.count; i++) {
         const struct docket_levels *l = &r->docket->levels.items[i];
@@ -58,10 +83,13 @@ static void record_levels(struct recorder *r, int64_t step_ms)
         ARRAY_PUSH(ranks, (struct rank_levels){r->device_ids[l->device], l->levels});
         if (i + 1 < r->docket->levels.count && by_row(l, l + 1) == 0)
             continue;
+        if (l->step * step_ms < r->docket->time.from_ms)
+            add_begun(&begun, workload, &ranks);
         if (workload)
             write_row(r, l->step * step_ms, workload, &ranks);
         ranks.count = 0;
     }
+    map_release(&begun, free_ranks);
     free(ranks.items);
 }
 

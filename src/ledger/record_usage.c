@@ -28,7 +28,6 @@ struct update {
 
 struct reconciling {
     struct recorder *recorder;
-    struct postings postings;
     span_list *gaps;     /* By GPU. */
     int64_t *sorted_ids; /* Of the devices. */
     line_list before;    /* The run's. */
@@ -127,7 +126,7 @@ static void settle(struct reconciling *g, struct update *u, const struct amounts
                    firm = price_part(g, u, u->firm, total);
     amounts_add(&firm, &closed, 1);
     struct amounts more = amounts_over(&firm, &line->settled);
-    postings_settle(&g->postings, &line->payer, &more);
+    postings_settle(&g->recorder->postings, &line->payer, &more);
     amounts_add(&line->settled, &more, 1);
     line->settled = amounts_over(&line->settled, &closed);
     line->priced = amounts_over(total, &closed);
@@ -147,11 +146,11 @@ static void post_update(struct reconciling *g, struct update *u, const struct li
     for (int i = AMOUNT_ENERGY_COST; i <= AMOUNT_UNPRICED_MS; i++)
         u->repriced.of[i] = total.of[i] - now.of[i];
     if (!is_new && memcmp(&old->payer, &line->payer, sizeof old->payer) != 0)
-        postings_move(&g->postings, &old->payer, &line->payer, old->time);
+        postings_move(&g->recorder->postings, &old->payer, &line->payer, old->time);
     if (!amounts_are_zero(&less))
-        postings_take_back(&g->postings, &line->payer, less, old->time);
+        postings_take_back(&g->recorder->postings, &line->payer, less, old->time);
     const span_list *gaps = gaps_in(g, u);
-    postings_add(&g->postings, &line->payer, more,
+    postings_add(&g->recorder->postings, &line->payer, more,
                  is_new ? line->time : place_growth(u, more.of[AMOUNT_GPU_MS], gaps), gaps);
     recorder_count(g->recorder, u->first->workload, old->payer.verdict, &old->priced, -1);
     recorder_count(g->recorder, u->first->workload, line->payer.verdict, &total, 1);
@@ -218,7 +217,7 @@ static const struct line *find_episode(const struct line *line, const void *all,
 /* Its time has gone to another episode, which is not to settle it again. */
 static void withdraw(struct reconciling *g, const struct line *old, uint32_t workload)
 {
-    postings_take_back(&g->postings, &old->payer, old->priced, old->time);
+    postings_take_back(&g->recorder->postings, &old->payer, old->priced, old->time);
     recorder_count(g->recorder, workload, old->payer.verdict, &old->priced, -1);
     for (size_t i = 0; i < g->updates.count && !amounts_are_zero(&old->settled); i++) {
         struct line *heir = &g->updates.items[i].line;
@@ -232,7 +231,7 @@ static void withdraw(struct reconciling *g, const struct line *old, uint32_t wor
 static void finalise(struct reconciling *g, const struct line *old)
 {
     struct amounts rest = amounts_over(&old->priced, &old->settled);
-    postings_settle(&g->postings, &old->payer, &rest);
+    postings_settle(&g->recorder->postings, &old->payer, &rest);
 }
 
 static void remove_episode(struct recorder *r, int64_t id)
@@ -268,7 +267,7 @@ static void post_forgotten(struct reconciling *g, const struct update *lead, boo
             continue;
         line.payer.verdict = lead->line.payer.verdict;
         if (line.payer.verdict != old->payer.verdict)
-            postings_move(&g->postings, &old->payer, &line.payer, old->time);
+            postings_move(&g->recorder->postings, &old->payer, &line.payer, old->time);
         recorder_count(g->recorder, lead->first->workload, old->payer.verdict, &old->priced, -1);
         recorder_count(g->recorder, lead->first->workload, line.payer.verdict, &old->priced, 1);
         amounts_add(&r->episodes.items[r->episodes.count - 1].beyond, &old->priced, 1);
@@ -306,7 +305,7 @@ static int64_t name_episode(struct reconciling *g, const struct line *line)
     if (old)
         return old->payer.episode;
     return line->key.part == PART_OWNERLESS ? line->key.run + 1
-                                            : atomic_fetch_add(g->recorder->docket->next_id, 1);
+                                            : docket_take_ids(g->recorder->docket, 1);
 }
 
 static void post_updates(struct reconciling *g)
@@ -359,7 +358,7 @@ static void post_slotwise_bookings(struct reconciling *g)
         const struct booking *b = &r->docket->bookings.items[i];
         if (b->verdict < VERDICT_UNKNOWN)
             continue;
-        recorder_post_slotwise(g->recorder, &g->postings, b);
+        recorder_post_slotwise(g->recorder, b);
         if (b->verdict != VERDICT_FREE && b->usage.gpu_ms * 10 >= span_ms(b->time) * 9)
             spans_add(gaps_of(g, b), b->time);
     }
@@ -389,7 +388,6 @@ void record_usage(struct recorder *r)
 {
     size_t devices = r->audit->devices.count;
     struct reconciling g = {.recorder = r,
-                            .postings = {r->db, .zone = &r->audit->settings->zone},
                             .gaps = alloc_zeroed(devices, sizeof *g.gaps),
                             .sorted_ids = alloc_zeroed(devices, sizeof *g.sorted_ids)};
     memcpy(g.sorted_ids, r->device_ids, devices * sizeof *g.sorted_ids);
@@ -397,7 +395,6 @@ void record_usage(struct recorder *r)
     post_slotwise_bookings(&g);
     ARRAY_SORT(r->docket->bookings, by_line);
     reconcile_runs(&g);
-    postings_finish(&g.postings);
 
     for (size_t i = 0; i < devices; i++)
         free(g.gaps[i].items);

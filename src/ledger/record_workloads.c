@@ -118,31 +118,63 @@ static void describe(struct recorder *r, const struct workload *w, struct db_val
     free(detail);
 }
 
-static bool update(struct recorder *r, size_t place, int64_t stamp)
+static void update(struct recorder *r, size_t place)
 {
     const struct workload *w = &r->audit->workloads.items[place];
     const struct workload_change *c = &r->changes[place];
-    return db_run(
+    db_run(
         r->db,
         "UPDATE workloads SET judged_ms = $3, gpus = CASE WHEN gpus > $4 THEN gpus ELSE $4 END, "
         "verdict = $5, until_ms = $6, idle_since_ms = $7, idle_ms = $8, "
         "working_ms = working_ms + $9, starved_ms = starved_ms + $10, quiet_ms = quiet_ms + $11, "
         "suspect_ms = suspect_ms + $12, zombie_ms = zombie_ms + $13, unknown_ms = unknown_ms + "
         "$14, "
-        "waste_opportunity = waste_opportunity + $15, held_gpus = $16 WHERE id = $1 AND stamp = $2",
+        "waste_opportunity = waste_opportunity + $15, held_gpus = $2 WHERE id = $1",
         DB_VALUES(
-            db_integer(w->standing.id), db_integer(stamp), db_integer(r->docket->time.to_ms),
-            db_real(w->gpus), db_text(verdict_names[w->verdict]), db_integer(w->until_ms),
-            db_known(w->standing.idle_ms, w->standing.idle_since_ms),
+            db_integer(w->standing.id), db_real(recorder_round_gpus(c->held_gpus)),
+            db_integer(r->docket->time.to_ms), db_real(w->gpus), db_text(verdict_names[w->verdict]),
+            db_integer(w->until_ms), db_known(w->standing.idle_ms, w->standing.idle_since_ms),
             db_integer(w->standing.idle_ms), db_integer(c->verdict_ms[VERDICT_WORKING]),
             db_integer(c->verdict_ms[VERDICT_STARVED]), db_integer(c->verdict_ms[VERDICT_QUIET]),
             db_integer(c->verdict_ms[VERDICT_SUSPECT]), db_integer(c->verdict_ms[VERDICT_ZOMBIE]),
-            db_integer(c->verdict_ms[VERDICT_UNKNOWN]), db_integer(c->waste_opportunity),
-            db_real(recorder_round_gpus(c->held_gpus))));
+            db_integer(c->verdict_ms[VERDICT_UNKNOWN]), db_integer(c->waste_opportunity)));
+}
+
+struct stamp {
+    int64_t id, stamp;
+};
+
+typedef ARRAY(struct stamp) stamp_list;
+
+static int by_id(const void *a, const void *b)
+{
+    return ORDER(((const struct stamp *)a)->id, ((const struct stamp *)b)->id);
+}
+
+static stamp_list load_live(struct recorder *r)
+{
+    stamp_list live = {0};
+    struct db_rows *rows =
+        db_query(r->db, "SELECT id, stamp FROM workloads WHERE stream = $1 AND live = 1",
+                 DB_VALUES(db_integer(r->job->stream)));
+    while (db_next(rows))
+        ARRAY_PUSH(live, (struct stamp){db_integer_at(rows, 0), db_integer_at(rows, 1)});
+    ARRAY_SORT(live, by_id);
+    return live;
+}
+
+static int64_t find_stamp(struct recorder *r, int64_t id, const stamp_list *live)
+{
+    struct stamp key = {.id = id};
+    const struct stamp *found =
+        live->count ? bsearch(&key, live->items, live->count, sizeof key, by_id) : NULL;
+    return found ? found->stamp
+                 : db_number(r->db, "SELECT stamp FROM workloads WHERE id = $1",
+                             DB_VALUES(db_integer(id)));
 }
 
 /* Its detail is worded anew when its verdict changes, and otherwise once an hour. */
-static void write_workload(struct recorder *r, size_t place)
+static void write_workload(struct recorder *r, size_t place, const stamp_list *live)
 {
     const struct workload *w = &r->audit->workloads.items[place];
     const struct terms *t = &w->terms;
@@ -179,17 +211,18 @@ static void write_workload(struct recorder *r, size_t place)
                                 db_integer(w->since_ms),
                                 db_text(NULL)};
     int64_t stamp = values[1].integer = recorder_stamp(values + 2, COUNT_OF(values) - 4);
-    if (update(r, place, stamp))
-        return;
-    describe(r, w, values, COUNT_OF(values));
-    update(r, place, stamp);
+    if (stamp != find_stamp(r, w->standing.id, live))
+        describe(r, w, values, COUNT_OF(values));
+    update(r, place);
 }
 
 void record_workloads(struct recorder *r)
 {
+    stamp_list live = load_live(r);
     for (size_t i = 0; i < r->audit->workloads.count; i++)
         if (r->audit->workloads.items[i].standing.id)
-            write_workload(r, i);
+            write_workload(r, i, &live);
+    free(live.items);
     db_run(r->db,
            "UPDATE workloads SET live = 0, stamp = 0, idle_since_ms = NULL, idle_ms = 0 "
            "WHERE stream = $1 AND live = 1 AND judged_ms < $2",

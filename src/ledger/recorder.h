@@ -26,6 +26,7 @@ struct recorder {
     const struct recording_job *job;
     const struct audit *audit;
     struct docket *docket;
+    struct postings postings;
     struct unpacker before;
     struct packer after;
 
@@ -44,6 +45,8 @@ void record_draws(struct recorder *r);
 void record_signals(struct recorder *r);
 void record_holds(struct recorder *r);
 void record_workloads(struct recorder *r);
+/* The steps above write only the stream's own rows. These need the writers' turn: */
+void record_wholes(struct recorder *r);
 void record_findings(struct recorder *r);
 
 /* After record_holds: the share of a GPU that the workload still has of the device. */
@@ -66,7 +69,7 @@ void recorder_count(struct recorder *r, uint32_t workload, int64_t verdict,
 void recorder_add_episode(struct recorder *r, struct episode_key key, const struct payer *who,
                           struct span time);
 /* Unknown and unheld time is final as soon as it is booked. */
-void recorder_post_slotwise(struct recorder *r, struct postings *p, const struct booking *b);
+void recorder_post_slotwise(struct recorder *r, const struct booking *b);
 
 /* Borrowed until the next call; or NULL. `w` may be NULL. */
 const char *recorder_tenant(struct recorder *r, const struct workload *w);

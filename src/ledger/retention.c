@@ -10,7 +10,7 @@ static bool prune_oldest(struct db *db, const char *sql, int64_t before_ms, int6
 {
     int64_t rows = 0, more = 1;
     for (; more && rows < ROWS_AT_ONCE; rows += more)
-        more = db_run(db, sql, DB_VALUES(db_integer(before_ms)));
+        more = db_change(db, sql, DB_VALUES(db_integer(before_ms)));
     *removed += rows;
     return more > 0;
 }
@@ -24,10 +24,10 @@ static bool prune_usage(struct db *db, struct pruning *p)
 
 static bool prune_draws(struct db *db, struct pruning *p)
 {
-    return db_run(db,
-                  "DELETE FROM draws WHERE from_ms < $1 AND "
-                  "from_ms < (SELECT min(from_ms) FROM draws) + $2",
-                  DB_VALUES(db_integer(p->before_ms), db_integer(6 * HOUR_MS))) > 0;
+    return db_change(db,
+                     "DELETE FROM draws WHERE from_ms < $1 AND "
+                     "from_ms < (SELECT min(from_ms) FROM draws) + $2",
+                     DB_VALUES(db_integer(p->before_ms), db_integer(6 * HOUR_MS))) > 0;
 }
 
 static bool prune_signals(struct db *db, struct pruning *p)
@@ -44,10 +44,10 @@ static bool prune_episodes(struct db *db, struct pruning *p)
         db, "SELECT max(id) FROM (SELECT id FROM episodes WHERE id > $1 ORDER BY id LIMIT $2) AS e",
         DB_VALUES(db_integer(p->last_id), db_integer(ROWS_AT_ONCE)));
     p->rows +=
-        db_run(db,
-               "DELETE FROM episodes WHERE id > $1 AND id <= $2 AND until_ms < $3 AND "
-               "verdict NOT IN ('starved', 'suspect', 'zombie')",
-               DB_VALUES(db_integer(p->last_id), db_integer(last), db_integer(p->before_ms)));
+        db_change(db,
+                  "DELETE FROM episodes WHERE id > $1 AND id <= $2 AND until_ms < $3 AND "
+                  "verdict NOT IN ('starved', 'suspect', 'zombie')",
+                  DB_VALUES(db_integer(p->last_id), db_integer(last), db_integer(p->before_ms)));
     p->last_id = last;
     return last > 0;
 }

@@ -1,9 +1,5 @@
 -- schema_postgres.sql - what a ledger on PostgreSQL has beside the other scripts' tables.
 
--- Rises when a service starts. One that knows an older value may not write.
-CREATE TABLE gpureap_service (epoch BIGINT NOT NULL);
-INSERT INTO gpureap_service VALUES (0);
-
 -- Each connection's last commit, by which it learns the fate of one whose answer was lost.
 CREATE TABLE gpureap_receipts (
     connection BIGINT PRIMARY KEY,

@@ -7,7 +7,8 @@ int64_t streams_find(struct db *db, const char *cluster, const char *tenant)
         db_number(db, "SELECT id FROM streams WHERE cluster = $1 AND tenant = $2", names, 2);
     if (id)
         return id;
-    db_run(db, "INSERT INTO streams (cluster, tenant) VALUES ($1, $2)", names, 2);
+    db_run(db, "INSERT INTO streams (cluster, tenant) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+           names, 2);
     return db_number(db, "SELECT id FROM streams WHERE cluster = $1 AND tenant = $2", names, 2);
 }
 

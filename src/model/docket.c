@@ -58,6 +58,13 @@ void docket_add(struct docket *d, struct booking b)
         d->latest[b.device] = d->bookings.count;
 }
 
+int64_t docket_take_ids(struct docket *d, int count)
+{
+    int64_t first = d->take_ids ? d->take_ids(d->ids_context, count) : d->next_id;
+    d->next_id = first + count;
+    return first;
+}
+
 void docket_release(struct docket *d)
 {
     buffer_release(&d->state_after);

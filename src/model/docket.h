@@ -8,8 +8,6 @@
 #ifndef GPUREAP_MODEL_DOCKET_H
 #define GPUREAP_MODEL_DOCKET_H
 
-#include <stdatomic.h>
-
 #include "base/buffer.h"
 #include "base/calendar.h"
 #include "model/levels.h"
@@ -81,7 +79,11 @@ struct docket {
     struct span time;
     const struct zone *zone;
     struct text state_before; /* Empty for the first window. */
-    atomic_int_least64_t *next_id;
+    /* Returns the first of so many new ids. With no such function they count up from next_id, which
+     * either way ends past all that were taken. */
+    int64_t (*take_ids)(void *context, int count);
+    void *ids_context;
+    int64_t next_id;
     bool skips_draws, keeps_levels;
 
     struct buffer state_after;
@@ -96,6 +98,7 @@ struct docket {
     struct span day; /* The latest that was looked up. */
 };
 
+int64_t docket_take_ids(struct docket *d, int count);
 /* Unknown and unheld time comes slot by slot, and is joined to what it continues. */
 void docket_add(struct docket *d, struct booking booking);
 /* Whether usage can join what came before it, and still lie evenly enough in its hours and day. */

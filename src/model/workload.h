@@ -72,6 +72,7 @@ struct terms {
     int64_t estimate_ms, exempt_until_ms; /* By its own word, as are the rest. */
     const char *exempt_reason;
     bool checkpoints;
+    bool is_multisite; /* So there may be more of it than is in sight. */
 };
 
 /* A workload's time on one device. */

@@ -148,6 +148,9 @@ static CURLcode attempt(struct http *h)
     h->reply->status = 0;
     h->reply->body.length = 0;
     h->problem[0] = 0;
+    h->reply->timed_out = false;
+    if (worker_is_dismissed())
+        return CURLE_ABORTED_BY_CALLBACK;
     CURLcode code = curl_easy_perform(h->curl);
     note_head(h);
     curl_off_t connected_us = 0;

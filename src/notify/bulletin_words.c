@@ -18,12 +18,6 @@ struct telling {
     bool checkpoints, cannot_resume, is_local;
 };
 
-static char *copy_at(struct db_rows *row, int column)
-{
-    const char *text = db_text_at(row, column);
-    return text ? alloc_string(text, strlen(text)) : NULL;
-}
-
 static bool is(const char *text, const char *word)
 {
     return text && strcmp(text, word) == 0;
@@ -53,11 +47,11 @@ static void load_action(struct telling *t)
         item_load_facts(item, t->db, t->review->routing);
         return;
     }
-    b->reason = copy_at(row, REASON);
-    b->plan = copy_at(row, WORDS);
+    b->reason = db_copy_at(row, REASON);
+    b->plan = db_copy_at(row, WORDS);
     b->due_ms = db_time_at(row, DUE);
-    t->problem = copy_at(row, PROBLEM);
-    t->outcome = copy_at(row, OUTCOME);
+    t->problem = db_copy_at(row, PROBLEM);
+    t->outcome = db_copy_at(row, OUTCOME);
     t->checkpoints = db_integer_at(row, CHECKPOINTS);
     t->is_local = db_integer_at(row, IS_LOCAL);
     t->cannot_resume = db_integer_at(row, IS_FINAL) || t->outcome;
@@ -236,8 +230,8 @@ static void say_quota(struct telling *t)
     bool is_past = db_integer_at(row, IS_PAST);
     char near[32];
     snprintf(near, sizeof near, "has reached %d%% of", QUOTA_NEAR_PERCENT);
-    item->text[ITEM_TEAM] = copy_at(row, TEAM);
-    item->bulletin.reason = copy_at(row, KIND);
+    item->text[ITEM_TEAM] = db_copy_at(row, TEAM);
+    item->bulletin.reason = db_copy_at(row, KIND);
     ITEM_SAY(item, ITEM_HEADLINE, "team %s %s its quota of %s %s", db_text_at(row, TEAM),
              is_past ? "is past" : near, figure_grouped(db_real_at(row, ALLOWED), 0).text,
              is(db_text_at(row, KIND), order_kind_names[ORDER_QUOTA_GPUS]) ? "GPUs"

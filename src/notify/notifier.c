@@ -1,6 +1,7 @@
 #include "notify/notifier.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/log.h"
 #include "ledger/ledger.h"
@@ -14,6 +15,8 @@ struct notifier {
     pthread_mutex_t lock; /* For the next three. */
     struct routing *routing;
     struct worker *planning, *sending; /* NULL while they start and stop. */
+
+    atomic_bool is_on;
 
     struct planner planner;
     int64_t next_pass_ms; /* The earliest, by the monotonic clock. */
@@ -50,6 +53,8 @@ static int64_t plan(void *notifier)
 {
     struct notifier *n = notifier;
     int64_t start_ms = instant_monotonic();
+    if (!n->is_on)
+        return HOUR_MS;
     if (start_ms < n->next_pass_ms)
         return n->next_pass_ms - start_ms;
     struct routing *r = hold_routing(n);
@@ -72,6 +77,8 @@ static int64_t plan(void *notifier)
 static int64_t send_due(void *notifier)
 {
     struct notifier *n = notifier;
+    if (!n->is_on)
+        return HOUR_MS;
     struct routing *r = hold_routing(n);
     struct error err = {""};
     int64_t rest_ms = courier_step(&n->courier, r, &err);
@@ -121,6 +128,13 @@ struct notifier *notifier_start(const char *folder, struct setup *setup, struct 
         return n;
     notifier_stop(n);
     return NULL;
+}
+
+void notifier_turn_on(struct notifier *n)
+{
+    n->is_on = true;
+    wake(n, &n->planning);
+    wake(n, &n->sending);
 }
 
 void notifier_reload(struct notifier *n, struct setup *setup)

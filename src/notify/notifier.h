@@ -12,7 +12,10 @@ int notifier_check(const struct setup *setup, struct error *err);
 
 /* The folder must have a ledger. It makes the same check, and takes its own hold on the setup. */
 struct notifier *notifier_start(const char *folder, struct setup *setup, struct error *err);
-/* If the check fails, it logs why and goes on as before. These two are thread-safe. */
+/* It does nothing until then, since a ledger may have only one at work. These three are
+ * thread-safe. */
+void notifier_turn_on(struct notifier *n);
+/* If the check fails, it logs why and goes on as before. */
 void notifier_reload(struct notifier *n, struct setup *setup);
 /* Says that the ledger has changed. It may be called as often as that happens. */
 void notifier_wake(struct notifier *n);

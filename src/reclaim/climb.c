@@ -34,7 +34,7 @@ static void load_workload(struct ladder *l, struct climb *c)
     struct db_rows *rows = db_query(
         l->db,
         "SELECT w.stream, w.tenant, w.team, w.hold, w.cluster, w.namespace, w.name, w.owner_kind, "
-        "w.unit, w.unit_uid, w.started_ms, w.live, w.leased = 1 OR s.tenant <> '', w.gpus "
+        "w.unit, w.unit_uid, w.started_ms, w.live, w.leased = 1 OR s.tenant <> '', w.gpus, w.whole "
         "FROM workloads w JOIN streams s ON s.id = w.stream WHERE w.id = $1",
         DB_VALUES(db_integer(c->workload)));
     while (db_next(rows)) {
@@ -56,6 +56,7 @@ static void load_workload(struct ladder *l, struct climb *c)
         c->is_live = db_integer_at(rows, 11);
         c->is_leased = db_integer_at(rows, 12);
         c->gpus = db_real_at(rows, 13);
+        c->whole = db_integer_at(rows, 14);
         /* What runs on a leased GPU is for its tenant to stop. */
         if (c->is_leased && c->present.kind == CLAIM_PROCESS)
             c->present.unit = NULL;
@@ -109,7 +110,7 @@ void climb_release(struct climb *c)
 }
 
 /* A read that failed may have hidden an exemption, so nothing is written after one. */
-static bool begin(struct ladder *l)
+bool climb_begin(struct ladder *l)
 {
     if (db_check(l->db, &l->failure) < 0 || l->failure.text[0])
         return false;
@@ -151,7 +152,7 @@ bool climb_open(struct ladder *l, struct climb *c, const struct dossier *d)
 {
     if (c->id && c->reason == d->reason && c->since_ms == d->since_ms)
         return true;
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     if (!c->id)
         insert(l, c);
@@ -169,12 +170,21 @@ bool climb_hold(struct ladder *l, struct climb *c, const char *guard, const char
 {
     if (c->guard && strcmp(c->guard, guard) == 0)
         return true;
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     c->guard = climb_keep(c, guard);
     db_run(l->db, "UPDATE actions SET guard = $2, problem = $3 WHERE id = $1",
            DB_VALUES(db_integer(c->id), db_text(guard), db_text(why)));
     tell(l, c, "guarded", guard, why);
+    return climb_commit(l);
+}
+
+bool climb_note_ready(struct ladder *l, const struct climb *c)
+{
+    if (!climb_begin(l))
+        return false;
+    db_run(l->db, "UPDATE actions SET ready_ms = $2 WHERE id = $1",
+           DB_VALUES(db_integer(c->id), db_integer(ladder_now_ms(l))));
     return climb_commit(l);
 }
 
@@ -224,18 +234,22 @@ static void write_rung(struct ladder *l, struct climb *c, enum rung rung, int64_
     ladder_forget(&l->supplies);
 }
 
-bool climb_move(struct ladder *l, struct climb *c, enum rung rung, int64_t due_ms, const char *text)
+bool climb_finish_move(struct ladder *l, struct climb *c, enum rung rung, int64_t due_ms,
+                       const char *text)
 {
-    if (!begin(l))
-        return false;
     write_rung(l, c, rung, due_ms);
     tell(l, c, rung_names[rung], NULL, text);
     return climb_commit(l);
 }
 
+bool climb_move(struct ladder *l, struct climb *c, enum rung rung, int64_t due_ms, const char *text)
+{
+    return climb_begin(l) && climb_finish_move(l, c, rung, due_ms, text);
+}
+
 bool climb_end(struct ladder *l, struct climb *c, const char *outcome, const char *why)
 {
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     write_rung(l, c, RUNG_ENDED, 0);
     db_run(l->db, "UPDATE actions SET outcome = $2, problem = $3 WHERE id = $1",
@@ -257,7 +271,7 @@ bool climb_keep_plan(struct ladder *l, struct climb *c, const struct lever *leve
     c->is_partial = p->is_partial;
     c->checkpoints = p->checkpoints;
     c->needs_approval = p->needs_approval;
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     db_run(l->db,
            "UPDATE actions SET scheduler = $2, words = $3, undo = $4, is_final = $5, "
@@ -273,7 +287,7 @@ bool climb_keep_plan(struct ladder *l, struct climb *c, const struct lever *leve
 
 bool climb_note_saved(struct ladder *l, struct climb *c, const char *text)
 {
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     c->is_saved = true;
     c->saved_ms = ladder_now_ms(l);
@@ -292,7 +306,7 @@ bool climb_request(struct ladder *l, struct climb *c, const char *kind)
                   "('requested', 'granted', 'refused')",
                   values, 2))
         return true;
-    if (!begin(l))
+    if (!climb_begin(l))
         return false;
     db_run(l->db,
            "INSERT INTO orders (kind, state, workload, action, tenant, owner, team, reason, "
@@ -321,12 +335,21 @@ struct action climb_action(const struct ladder *l, const struct climb *c, const 
                            .reason = reason};
 }
 
-bool climb_tidy_up(const struct ladder *l, const struct climb *c)
+/* An instance that has lost its place cannot commit, and must leave the scheduler alone. */
+enum outcome climb_resume(struct ladder *l, const struct climb *c, const char *reason,
+                          struct error *why)
 {
     const struct lever *lever = climb_lever(l, c);
-    struct action a = climb_action(l, c, "gpureap: its stop does not stand");
-    return c->is_final || !lever ||
-           lever->ops->resume(lever->actor, &a, &(struct error){""}) != OUTCOME_UNSURE;
+    struct action a = climb_action(l, c, reason);
+    return climb_begin(l) && climb_commit(l) ? lever->ops->resume(lever->actor, &a, why)
+                                             : OUTCOME_UNSURE;
+}
+
+bool climb_tidy_up(struct ladder *l, const struct climb *c)
+{
+    return c->is_final || !climb_lever(l, c) ||
+           climb_resume(l, c, "gpureap: its stop does not stand", &(struct error){""}) !=
+               OUTCOME_UNSURE;
 }
 
 void climb_rest(struct ladder *l, const struct climb *c, int64_t rest_ms)

@@ -22,7 +22,7 @@ struct climb {
     struct map strings;
 
     /* Its workload. */
-    int64_t workload, stream;
+    int64_t workload, stream, whole; /* The last is 0 unless its job spans sites. */
     const char *tenant, *team;
     struct target present; /* Its unit is NULL if no scheduler that was asked tells of it. */
     bool is_live, is_leased;
@@ -47,6 +47,7 @@ void climb_release(struct climb *c);
 bool climb_open(struct ladder *l, struct climb *c,
                 const struct dossier *d); /* Or renews a held one. */
 bool climb_hold(struct ladder *l, struct climb *c, const char *guard, const char *why);
+bool climb_note_ready(struct ladder *l, const struct climb *c);
 /* `text` may be NULL. `due_ms` is 0 to leave it. */
 bool climb_move(struct ladder *l, struct climb *c, enum rung rung, int64_t due_ms,
                 const char *text);
@@ -58,14 +59,21 @@ bool climb_note_saved(struct ladder *l, struct climb *c, const char *text);
 /* Asks a person, unless that was done since the latest warning. */
 bool climb_request(struct ladder *l, struct climb *c, const char *kind);
 
+/* For a change that depends on what is read in its transaction. The second also commits. */
+bool climb_begin(struct ladder *l);
+bool climb_finish_move(struct ladder *l, struct climb *c, enum rung rung, int64_t due_ms,
+                       const char *text);
 /* Ends the transaction, and keeps the first failure of the pass. */
 bool climb_commit(struct ladder *l);
 
 const struct lever *climb_lever(const struct ladder *l, const struct climb *c); /* Or NULL. */
 struct action climb_action(const struct ladder *l, const struct climb *c, const char *reason);
+/* Asks its scheduler to undo its stop. There must be a lever. */
+enum outcome climb_resume(struct ladder *l, const struct climb *c, const char *reason,
+                          struct error *why);
 /* Undoes what is left of a stop that does not stand, such as a paused autoscaler. False if that is
  * to be tried again. */
-bool climb_tidy_up(const struct ladder *l, const struct climb *c);
+bool climb_tidy_up(struct ladder *l, const struct climb *c);
 
 /* A scheduler that said no, or nothing, is not asked again at once. */
 void climb_rest(struct ladder *l, const struct climb *c, int64_t rest_ms);
@@ -73,6 +81,18 @@ bool climb_is_resting(struct ladder *l, const struct climb *c);
 
 /* Empties one of the ladder's maps. */
 void ladder_forget(struct map *memory);
+
+/* As the surroundings' enter and leave. */
+static inline bool ladder_enter(const struct ladder *l, int64_t stream)
+{
+    return !l->world.enter || l->world.enter(l->world.context, stream);
+}
+
+static inline void ladder_leave(const struct ladder *l, int64_t stream)
+{
+    if (l->world.leave)
+        l->world.leave(l->world.context, stream);
+}
 
 static inline int64_t ladder_now_ms(const struct ladder *l)
 {

@@ -11,30 +11,22 @@ static summons_list summon(struct ladder *l, const char *sql, const struct db_va
 {
     summons_list all = {0};
     for (struct db_rows *rows = db_query(l->db, sql, values, count); db_next(rows);)
-        ARRAY_PUSH(all, (struct summons){db_integer_at(rows, 0), db_integer_at(rows, 1)});
+        ARRAY_PUSH(all, (struct summons){db_integer_at(rows, 0), db_integer_at(rows, 1),
+                                         db_integer_at(rows, 2)});
     return all;
-}
-
-/* A service that has lost its ledger cannot commit, and must leave the scheduler alone. */
-static bool has_the_ledger(struct ladder *l)
-{
-    db_begin(l->db, DB_WRITE);
-    return climb_commit(l);
 }
 
 static enum outcome resume(struct ladder *l, struct summons who, struct error *why)
 {
     struct climb c;
     climb_load(l, &c, who.workload, who.action);
-    const struct lever *lever = climb_lever(l, &c);
-    struct action a = climb_action(l, &c, "gpureap: resumed");
     enum outcome outcome = OUTCOME_DECLINED;
-    if (c.is_final || !lever)
+    if (c.is_final || !climb_lever(l, &c))
         error_write(why, "%s",
                     c.is_final ? "its stop cannot be undone"
                                : "its scheduler is no longer configured");
     else
-        outcome = has_the_ledger(l) ? lever->ops->resume(lever->actor, &a, why) : OUTCOME_UNSURE;
+        outcome = climb_resume(l, &c, "gpureap: resumed", why);
     if (outcome == OUTCOME_DONE || outcome == OUTCOME_GONE)
         climb_end(l, &c, outcome == OUTCOME_DONE ? "resumed" : "freed",
                   why->text[0] ? why->text : NULL);
@@ -56,16 +48,18 @@ static void answer(struct ladder *l, int64_t order, bool is_done, const char *te
 }
 
 /* The newest stop is undone first. One whose answer is still awaited holds the order up. */
-static void carry_out(struct ladder *l, int64_t workload, int64_t order)
+static void carry_out(struct ladder *l, struct summons who)
 {
-    const struct db_value values[] = {db_integer(workload), db_integer(order)};
+    int64_t order = who.action;
+    const struct db_value values[] = {db_integer(who.workload), db_integer(order)};
     if (db_number(l->db, "SELECT count(*) FROM actions WHERE workload = $1 AND rung = 'stopping'",
                   values, 1))
         return;
-    summons_list stops = summon(l,
-                                "SELECT workload, id FROM actions WHERE workload = $1 AND rung = "
-                                "'stopped' ORDER BY id DESC",
-                                values, 1);
+    summons_list stops =
+        summon(l,
+               "SELECT workload, id, 0 FROM actions WHERE workload = $1 AND rung = "
+               "'stopped' ORDER BY id DESC",
+               values, 1);
     struct error why = {""};
     enum outcome outcome = OUTCOME_DONE;
     for (size_t i = 0; outcome == OUTCOME_DONE && i < stops.count; i++)
@@ -96,8 +90,7 @@ static void watch(struct ladder *l, struct summons who)
     const struct lever *lever = climb_lever(l, &c);
     struct action a = climb_action(l, &c, NULL);
     enum aftermath found = lever ? lever->ops->look(lever->actor, &a, &why) : AFTERMATH_UNSURE;
-    if (found != AFTERMATH_STOPPED && found != AFTERMATH_UNSURE &&
-        !(has_the_ledger(l) && climb_tidy_up(l, &c)))
+    if (found != AFTERMATH_STOPPED && found != AFTERMATH_UNSURE && !climb_tidy_up(l, &c))
         found = AFTERMATH_UNSURE;
     int64_t age_ms = ladder_now_ms(l) - c.stopped_ms;
     if (found == AFTERMATH_UNDONE || found == AFTERMATH_UNTOUCHED)
@@ -110,28 +103,40 @@ static void watch(struct ladder *l, struct summons who)
     climb_release(&c);
 }
 
+static void visit_each(struct ladder *l, const summons_list *all,
+                       void (*visit)(struct ladder *l, struct summons who))
+{
+    for (size_t i = 0; i < all->count && !worker_is_dismissed(); i++) {
+        if (!ladder_enter(l, all->items[i].stream))
+            continue;
+        visit(l, all->items[i]);
+        ladder_leave(l, all->items[i].stream);
+    }
+}
+
+#define ITS_STREAM "(SELECT stream FROM workloads w WHERE w.id = workload)"
+
 int ladder_descend(struct ladder *l, struct error *err)
 {
     l->failure = (struct error){""};
     l->has_moved = false;
     l->steady_ms = db_number(l->db, "SELECT steady_ms FROM reclaiming", NULL, 0);
-    summons_list orders = summon(
-        l,
-        "SELECT workload, id FROM orders WHERE state = 'granted' AND kind = 'resume' ORDER BY id",
-        NULL, 0);
-    for (size_t i = 0; i < orders.count && !worker_is_dismissed(); i++)
-        carry_out(l, orders.items[i].workload, orders.items[i].action);
-    /* Of a workload's stops, the newest says how it is. */
-    summons_list stops =
+    summons_list orders =
         summon(l,
-               "SELECT workload, max(id) FROM actions WHERE rung <> 'ended' AND rung IN "
-               "('stopping', 'stopped') "
-               "AND workload NOT IN (SELECT workload FROM orders WHERE state = 'granted' AND kind "
-               "= 'resume') "
-               "GROUP BY workload HAVING min(rung) = max(rung) AND max(rung) = 'stopped'",
+               "SELECT workload, id, " ITS_STREAM
+               " FROM orders WHERE state = 'granted' AND kind = 'resume' ORDER BY id",
                NULL, 0);
-    for (size_t i = 0; i < stops.count && !worker_is_dismissed(); i++)
-        watch(l, stops.items[i]);
+    visit_each(l, &orders, carry_out);
+    /* Of a workload's stops, the newest says how it is. */
+    summons_list stops = summon(
+        l,
+        "SELECT workload, max(id), " ITS_STREAM " FROM actions WHERE rung <> 'ended' AND rung IN "
+        "('stopping', 'stopped') "
+        "AND workload NOT IN (SELECT workload FROM orders WHERE state = 'granted' AND kind "
+        "= 'resume') "
+        "GROUP BY workload HAVING min(rung) = max(rung) AND max(rung) = 'stopped'",
+        NULL, 0);
+    visit_each(l, &stops, watch);
     l->is_watching = orders.count > 0;
     free(orders.items);
     free(stops.items);

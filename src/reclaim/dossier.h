@@ -8,6 +8,8 @@
 
 enum reason { REASON_ZOMBIE, REASON_SPARE_REPLICAS, REASON_TIME_LIMIT, REASON_COUNT };
 enum approval { APPROVAL_NOT_NEEDED, APPROVAL_LACKING, APPROVAL_GIVEN };
+/* What the other sites of its job say. Ready ones have passed all their own guards just now. */
+enum sites { SITES_NO_OTHER, SITES_UNSEEN, SITES_DISAGREE, SITES_AGREE, SITES_READY };
 
 extern const char *const reason_names[REASON_COUNT];
 
@@ -37,6 +39,7 @@ struct dossier {
     const char *spare_units;
     int64_t limit_ms; /* When its time limit is up; TIME_NEVER if it has given no estimate. */
 
+    enum sites sites;
     bool is_certain, is_enforced, is_exempt, is_paused;
     /* Of its cluster: those that went idle when it did, and all that are held. */
     struct {
@@ -47,7 +50,7 @@ struct dossier {
     bool is_delivered;
     int64_t graced_ms; /* Since then, by a clock that does not jump. */
     enum approval approval;
-    int64_t recent_actions; /* Others', in the last hour. */
+    int64_t recent_actions; /* Others', in the last hour. A job's sites count as one. */
     double wanted_gpus;     /* By waiting work that it could help to start. */
 
     /* Found out just before acting. */

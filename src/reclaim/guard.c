@@ -97,6 +97,13 @@ static const char *outage(const struct dossier *d)
                : NULL;
 }
 
+static const char *sites(const struct dossier *d)
+{
+    return d->sites == SITES_UNSEEN     ? "it spans sites, and some may be out of sight"
+           : d->sites == SITES_DISAGREE ? "the verdict of another of its sites does not agree"
+                                        : NULL;
+}
+
 static const char *notice(const struct dossier *d)
 {
     return d->is_delivered ? NULL : "no notice has reached its owner or tenant";
@@ -163,6 +170,11 @@ static const char *scheduler(const struct dossier *d)
     return d->plan == OUTCOME_DONE ? NULL : "its scheduler does not confirm it";
 }
 
+static const char *sites_ready(const struct dossier *d)
+{
+    return d->sites == SITES_AGREE ? "another of its sites has not passed its own guards" : NULL;
+}
+
 static const char *intent(const struct dossier *d)
 {
     return d->is_intent_kept ? NULL : "the ledger did not take the intent";
@@ -182,6 +194,7 @@ const struct guard guards[] = {
     {"estimate", estimate, GATE_WARN, true},
     {"link", certain_link, GATE_WARN, false},
     {"outage", outage, GATE_WARN, true},
+    {"sites", sites, GATE_WARN, true},
     {"notice", notice, GATE_ACT, false},
     {"grace", grace, GATE_ACT, false},
     {"limit", limit, GATE_ACT, false},
@@ -190,6 +203,7 @@ const struct guard guards[] = {
     {"cap", cap, GATE_ACT, false},
     {"fresh-data", fresh_data, GATE_LAST, false},
     {"scheduler", scheduler, GATE_LAST, false},
+    {GUARD_SITES_READY, sites_ready, GATE_LAST, false},
     {"intent", intent, GATE_STOP, false},
     {0},
 };

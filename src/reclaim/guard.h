@@ -19,6 +19,9 @@ struct guard {
     bool cancels_warning; /* Once it lets go, the owner is warned again. */
 };
 
+/* Held by this one, an action has passed all the others before the intent. */
+#define GUARD_SITES_READY "sites-ready"
+
 extern const struct guard guards[]; /* Ends with an empty one. */
 
 struct refusal {

@@ -1,6 +1,10 @@
 #include "reclaim/inquiry.h"
 
 #include "ledger/quotas.h"
+#include "reclaim/sites.h"
+
+/* An order for one part of a job holds for all. */
+#define OF_ITS_JOB "workload IN (SELECT $1 UNION ALL SELECT id FROM workloads WHERE whole = $2)"
 
 summons_list inquiry_summon(struct ladder *l)
 {
@@ -8,14 +12,15 @@ summons_list inquiry_summon(struct ladder *l)
     struct db_rows *rows = db_query(
         l->db,
         "SELECT w.id, w.tenant, (SELECT max(id) FROM actions WHERE workload = w.id AND "
-        "rung <> 'ended' AND rung <> 'stopped') FROM workloads w WHERE w.id IN ("
+        "rung <> 'ended' AND rung <> 'stopped'), w.stream FROM workloads w WHERE w.id IN ("
         "SELECT workload FROM findings WHERE open = 1 AND verdict = 'zombie' UNION ALL "
         "SELECT workload FROM actions WHERE rung <> 'ended' AND rung <> 'stopped' UNION ALL "
         "SELECT id FROM workloads WHERE $1 = 1 AND live = 1 AND declared = 1) ORDER BY w.id",
         DB_VALUES(db_integer(l->settings->policy.limits.is_enabled)));
     while (db_next(rows))
         if (!db_is_null(rows, 2) || dossier_mode(l->settings, db_text_at(rows, 1)) == MODE_ENFORCE)
-            ARRAY_PUSH(all, (struct summons){db_integer_at(rows, 0), db_integer_at(rows, 2)});
+            ARRAY_PUSH(all, (struct summons){db_integer_at(rows, 0), db_integer_at(rows, 2),
+                                             db_integer_at(rows, 3)});
     return all;
 }
 
@@ -140,9 +145,9 @@ static void find_limit(struct ladder *l, struct climb *c, struct db_rows *w, str
     struct dossier *d = &g->of[REASON_TIME_LIMIT];
     int64_t extension_ms =
         db_number(l->db,
-                  "SELECT sum(amount) FROM orders WHERE workload = $1 AND kind = "
-                  "'extend' AND state = 'granted'",
-                  DB_VALUES(db_integer(c->workload)));
+                  "SELECT sum(amount) FROM orders WHERE " OF_ITS_JOB " AND kind = "
+                  "'extend' AND state || '' = 'granted'",
+                  DB_VALUES(db_integer(c->workload), db_integer(c->whole)));
     if (d->class == CLASS_SERVING) {
         d->since_ms = db_integer_at(w, W_IDLE_SINCE);
         d->seen_ms = db_integer_at(w, W_IDLE);
@@ -162,17 +167,16 @@ static void find_limit(struct ladder *l, struct climb *c, struct db_rows *w, str
 void inquiry_for_orders(struct ladder *l, const struct climb *c, struct dossier *d)
 {
     d->now_ms = ladder_now_ms(l);
-    const struct db_value values[] = {db_integer(d->now_ms), db_integer(c->workload)};
     d->is_paused =
         db_number(l->db,
                   "SELECT count(*) FROM orders WHERE state = 'granted' AND kind = 'pause' "
                   "AND (until_ms IS NULL OR until_ms > $1)",
-                  values, 1);
-    d->is_exempt =
-        db_number(l->db,
-                  "SELECT count(*) FROM orders WHERE workload = $2 AND state || '' = 'granted' AND "
-                  "kind IN ('snooze', 'exempt') AND (until_ms IS NULL OR until_ms > $1)",
-                  values, 2);
+                  DB_VALUES(db_integer(d->now_ms)));
+    d->is_exempt = db_number(
+        l->db,
+        "SELECT count(*) FROM orders WHERE " OF_ITS_JOB " AND state || '' = 'granted' AND "
+        "kind IN ('snooze', 'exempt') AND (until_ms IS NULL OR until_ms > $3)",
+        DB_VALUES(db_integer(c->workload), db_integer(c->whole), db_integer(d->now_ms)));
 }
 
 void inquiry_find_grounds(struct ladder *l, struct climb *c, struct grounds *g)
@@ -285,6 +289,7 @@ void inquiry_for_warning(struct ladder *l, struct climb *c, struct dossier *d)
     d->fellows.workloads = (int64_t)fellows[0];
     d->fellows.gpus = fellows[1];
     d->fellows.held_gpus = held[1];
+    d->sites = sites_ask(l, c, d);
     find_successor(l, c, d);
 }
 
@@ -331,6 +336,16 @@ const char *inquiry_answer(struct ladder *l, struct climb *c, const char *kind)
     return state;
 }
 
+void inquiry_for_cap(struct ladder *l, const struct climb *c, struct dossier *d)
+{
+    d->recent_actions = db_number(
+        l->db,
+        "SELECT count(DISTINCT coalesce(w.whole, -a.id)) FROM actions a LEFT JOIN workloads w ON "
+        "w.id = a.workload WHERE acted_steady_ms > $1 AND a.id <> $2 AND coalesce(w.whole, -1) <> "
+        "$3",
+        DB_VALUES(db_integer(l->steady_ms - HOUR_MS), db_integer(c->id), db_integer(c->whole)));
+}
+
 void inquiry_for_acting(struct ladder *l, const struct climb *c, struct dossier *d)
 {
     d->is_delivered = c->is_delivered;
@@ -344,9 +359,7 @@ void inquiry_for_acting(struct ladder *l, const struct climb *c, struct dossier 
                                 DB_VALUES(db_integer(c->id)))
                           ? APPROVAL_GIVEN
                           : APPROVAL_LACKING;
-    d->recent_actions =
-        db_number(l->db, "SELECT count(*) FROM actions WHERE acted_steady_ms > $1 AND id <> $2",
-                  DB_VALUES(db_integer(l->steady_ms - HOUR_MS), db_integer(c->id)));
+    inquiry_for_cap(l, c, d);
     /* A queue that cannot be seen is the tenant's to weigh. */
     d->wanted_gpus = 1;
     if (l->settings->policy.only_on_demand && c->scheduler &&

@@ -14,7 +14,7 @@ struct grounds {
 
 /* The workloads that may have a reason, and those that are on the ladder, each with its action. */
 struct summons {
-    int64_t workload, action;
+    int64_t workload, action, stream;
 };
 
 typedef ARRAY(struct summons) summons_list;
@@ -32,6 +32,7 @@ bool inquiry_is_barred(struct ladder *l, const struct climb *c, const struct dos
 /* What the first gate needs beyond the grounds, and then what the second does. */
 void inquiry_for_warning(struct ladder *l, struct climb *c, struct dossier *d);
 void inquiry_for_acting(struct ladder *l, const struct climb *c, struct dossier *d);
+void inquiry_for_cap(struct ladder *l, const struct climb *c, struct dossier *d);
 /* The state of its latest request of that kind: "granted", "refused" or "". */
 const char *inquiry_answer(struct ladder *l, struct climb *c, const char *kind);
 /* Its actions in the last day. A workload with no team counts as its tenant's. */

@@ -17,24 +17,25 @@ typedef ARRAY(struct ready) ready_list;
 static void tick(struct ladder *l)
 {
     int64_t monotonic_ms = l->world.monotonic_ms(l->world.context),
-            elapsed_ms = l->ticked_ms ? monotonic_ms - l->ticked_ms : 0;
+            elapsed_ms = l->ticked_ms && !l->world.shares_clock ? monotonic_ms - l->ticked_ms : 0;
     bool has_limits = l->settings->policy.limits.is_enabled;
     l->ticked_ms = monotonic_ms;
     l->steady_ms = db_number(l->db, "SELECT steady_ms FROM reclaiming", NULL, 0);
     if (!db_number(
             l->db,
-            "SELECT (limits_since_ms IS NOT NULL) <> ($1 = 1) OR EXISTS (SELECT 1 FROM actions "
+            "SELECT (limits_since_ms IS NOT NULL) <> ($1 = 1) OR ($3 > 0 AND (EXISTS (SELECT 1 "
+            "FROM actions "
             "WHERE rung <> 'ended') OR EXISTS (SELECT 1 FROM actions WHERE acted_steady_ms > "
-            "$2) FROM reclaiming",
-            DB_VALUES(db_integer(has_limits), db_integer(l->steady_ms - DAY_MS))))
+            "$2))) FROM reclaiming",
+            DB_VALUES(db_integer(has_limits), db_integer(l->steady_ms - DAY_MS),
+                      db_integer(elapsed_ms))))
         return;
     l->steady_ms += elapsed_ms;
     db_begin(l->db, DB_WRITE);
-    db_run(
-        l->db,
-        "UPDATE reclaiming SET steady_ms = $1, "
-        "limits_since_ms = CASE WHEN $2 = 1 THEN coalesce(limits_since_ms, $3) END",
-        DB_VALUES(db_integer(l->steady_ms), db_integer(has_limits), db_integer(ladder_now_ms(l))));
+    db_run(l->db,
+           "UPDATE reclaiming SET steady_ms = steady_ms + $1, "
+           "limits_since_ms = CASE WHEN $2 = 1 THEN coalesce(limits_since_ms, $3) END",
+           DB_VALUES(db_integer(elapsed_ms), db_integer(has_limits), db_integer(ladder_now_ms(l))));
     climb_commit(l);
 }
 
@@ -183,6 +184,8 @@ static void visit(struct ladder *l, struct summons who, ready_list *ready)
 {
     struct climb c;
     struct grounds g;
+    if (!ladder_enter(l, who.stream))
+        return;
     /* A grace period that begins late in a long pass must not count from the pass's start. */
     if (l->world.monotonic_ms(l->world.context) - l->ticked_ms >= SECOND_MS)
         tick(l);
@@ -197,6 +200,7 @@ static void visit(struct ladder *l, struct summons who, ready_list *ready)
     }
     l->is_watching |= c.rung >= RUNG_NOTICE && c.rung <= RUNG_STOPPING;
     climb_release(&c);
+    ladder_leave(l, who.stream);
 }
 
 static bool may_go_on(const struct ladder *l)

@@ -1,6 +1,8 @@
 #include "reclaim/strike.h"
 
+#include "base/worker.h"
 #include "reclaim/inquiry.h"
+#include "reclaim/sites.h"
 
 enum { MOST_ATTEMPTS = 3 };
 
@@ -117,11 +119,33 @@ static void step_back(struct ladder *l, struct climb *c, const char *why)
     climb_rest(l, c, strike_rest_ms(l->settings));
 }
 
+/* What others may have changed while it took its time. */
+static struct refusal check_last(struct ladder *l, const struct climb *c, struct dossier *d)
+{
+    inquiry_for_orders(l, c, d);
+    inquiry_for_cap(l, c, d);
+    d->sites = sites_ask(l, c, d);
+    return guards_check(l->guards, GATE_LAST, d);
+}
+
+/* It checks once more in the writers' turn, so that two instances cannot both take the last room
+ * under the cap. */
+static bool keep_intent(struct ladder *l, struct climb *c, struct dossier *d, enum rung rung,
+                        const char *text)
+{
+    if (!climb_begin(l))
+        return false;
+    if (!check_last(l, c, d).guard)
+        return climb_finish_move(l, c, rung, 0, text);
+    climb_commit(l);
+    return false;
+}
+
 static void stop(struct ladder *l, struct climb *c, struct dossier *d, const struct lever *lever)
 {
     struct error reason = say_reason(c, d), why = {""};
     struct action a = climb_action(l, c, reason.text);
-    d->is_intent_kept = climb_move(l, c, RUNG_STOPPING, 0, c->words);
+    d->is_intent_kept = keep_intent(l, c, d, RUNG_STOPPING, c->words);
     if (guards_check(l->guards, GATE_STOP, d).guard)
         return;
     enum outcome outcome = lever->ops->stop(lever->actor, &a, &why);
@@ -164,6 +188,9 @@ static bool take_answer(struct ladder *l, struct climb *c, const struct dossier 
         climb_end(l, c, "gone", why);
         return false;
     }
+    /* A call that was cut short is no answer. */
+    if (worker_is_dismissed())
+        return false;
     if (outcome != OUTCOME_DECLINED) {
         if (l->steady_ms - c->rung_steady_ms < p->checkpoint_timeout_ms)
             return false;
@@ -193,7 +220,7 @@ static void ask_checkpoint(struct ladder *l, struct climb *c, struct dossier *d,
 {
     struct error reason = say_reason(c, d), why = {""};
     struct action a = climb_action(l, c, reason.text);
-    d->is_intent_kept = climb_move(l, c, RUNG_CHECKPOINT, 0, NULL);
+    d->is_intent_kept = keep_intent(l, c, d, RUNG_CHECKPOINT, NULL);
     if (!guards_check(l->guards, GATE_STOP, d).guard)
         take_answer(l, c, d, lever->ops->ask_checkpoint(lever->actor, &a, &why), why.text);
 }
@@ -236,17 +263,19 @@ void strike(struct ladder *l, struct climb *c, struct dossier *d)
         return;
     d->saved_ms = c->saved_ms;
     d->glimpse = l->world.glimpse(l->world.context, c->stream, c->workload);
-    /* Those two took time, in which someone may have spoken. */
-    inquiry_for_orders(l, c, d);
-    struct refusal r = guards_check(l->guards, GATE_LAST, d);
+    struct refusal r = check_last(l, c, d);
     const struct lever *lever = climb_lever(l, c);
-    if (r.guard) {
+    if (r.guard && strcmp(r.guard->name, GUARD_SITES_READY) == 0) {
+        climb_note_ready(l, c);
+        climb_hold(l, c, r.guard->name, r.why);
+        climb_rest(l, c, sites_rest_ms(l->settings));
+    } else if (r.guard) {
         climb_hold(l, c, r.guard->name,
                    why.text[0] && strcmp(r.guard->name, "scheduler") == 0 ? why.text : r.why);
         climb_rest(l, c,
                    d->plan == OUTCOME_DONE ? l->settings->slot_ms : strike_rest_ms(l->settings));
     } else if (!c->scheduler) {
-        if (climb_move(l, c, RUNG_HANDED, 0, NULL))
+        if (keep_intent(l, c, d, RUNG_HANDED, NULL))
             climb_request(l, c, "task");
     } else if (lever && c->checkpoints && !c->is_saved) {
         ask_checkpoint(l, c, d, lever);

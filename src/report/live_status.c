@@ -113,6 +113,24 @@ static void write_sources(struct page *p, yajl_val status)
             write_stale(p, tree_item(streams, i));
 }
 
+static void write_instances(struct page *p, yajl_val instances)
+{
+    if (tree_length(instances))
+        page_heading(p, "Instances");
+    for (size_t i = 0; i < tree_length(instances); i++) {
+        yajl_val one = tree_item(instances, i), streams = tree_member(one, "streams");
+        struct buffer text = {0};
+        buffer_format(&text, "%s%s%s leads %s", live_text(one, "name"),
+                      live_is(one, "chair") ? ", the chair," : "",
+                      live_is(one, "up") ? "" : " is silent, and",
+                      tree_length(streams) ? "" : "nothing");
+        for (size_t k = 0; k < tree_length(streams); k++)
+            buffer_format(&text, "%s%.*s", k ? ", " : "",
+                          TEXT_ARG(text_of(tree_text(tree_item(streams, k)))));
+        page_wrap_owned(p, "  - ", buffer_take(&text));
+    }
+}
+
 void live_status(struct page *p, yajl_val status, const char *url)
 {
     yajl_val prices = tree_member(status, "prices"), gpus = tree_member(status, "gpus");
@@ -126,5 +144,6 @@ void live_status(struct page *p, yajl_val status, const char *url)
     write_worst(p, tree_member(status, "worst"), prices);
     live_upcoming(p, status);
     write_sources(p, status);
+    write_instances(p, tree_member(status, "instances"));
     live_prices(p, prices);
 }

@@ -23,6 +23,24 @@ static void write_identity(struct page *p, yajl_val w)
     page_wrap_owned(p, "", buffer_take(&text));
 }
 
+static void write_sites(struct page *p, yajl_val sites)
+{
+    if (tree_length(sites))
+        page_heading(p, "Its sites");
+    for (size_t i = 0; i < tree_length(sites); i++) {
+        yajl_val s = tree_item(sites, i);
+        page_put(p, NULL, "  ");
+        page_put(p, NULL, live_text(s, "cluster")[0] ? live_text(s, "cluster") : "default");
+        page_put(p, NULL, ", as ");
+        page_put(p, NULL, live_text(s, "name"));
+        page_put(p, NULL, live_is(s, "live") ? ": " : ": ended, and was last ");
+        live_put_verdict(p, live_text(s, "verdict"));
+        buffer_format(&p->out, ", on %s GPU%s", live_figure(s, "gpus").text,
+                      live_number(s, "gpus") == 1 ? "" : "s");
+        page_end_line(p);
+    }
+}
+
 static void write_holds(struct page *p, yajl_val holds)
 {
     struct buffer text = {0};
@@ -126,6 +144,7 @@ void live_workload(struct page *p, yajl_val w)
 {
     yajl_val findings = tree_member(w, "findings"), prices = tree_member(w, "prices");
     write_identity(p, w);
+    write_sites(p, tree_member(w, "sites"));
     page_heading(p, "What it did");
     write_holds(p, tree_member(w, "holds"));
     live_by_verdict(p, "GPU-hours", tree_member(w, "gpu_hours"));

@@ -110,6 +110,8 @@ char *words_advice(const struct audit *a, const struct finding *f)
         buffer_add_string(&out, "Ask the owner about it; it is too early to stop it.");
     else
         buffer_add_string(&out, f->ongoing ? advice_now[f->cause] : advice_afterwards(f));
+    if (f->ongoing && w->terms.is_multisite && !w->spans_sites)
+        buffer_add_string(&out, " It is one site's part of a job, so look at the others first.");
     if (f->ongoing && f->devices.count)
         add_command(&out, a, f);
     return buffer_take(&out);

@@ -117,6 +117,24 @@ static void write_streams(struct request *r)
     db_end(rows);
 }
 
+static void write_instances(struct request *r)
+{
+    instance_list all = request_is_confined(r) ? (instance_list){0} : service_instances(r->service);
+    json_open_array(&r->json, "instances");
+    for (size_t i = 0; i < all.count; i++) {
+        const struct instance_health *h = &all.items[i];
+        json_open_object(&r->json, NULL);
+        json_string(&r->json, "name", h->name.text);
+        json_bool(&r->json, "up", h->is_up);
+        json_bool(&r->json, "answering", h->is_this);
+        json_bool(&r->json, "chair", h->has_chair);
+        json_strings(&r->json, "streams", &h->streams);
+        json_close(&r->json);
+    }
+    json_close(&r->json);
+    instance_list_release(&all);
+}
+
 int route_status(struct request *r)
 {
     struct json_writer *w = &r->json;
@@ -138,6 +156,7 @@ int route_status(struct request *r)
     write_reclaim(r);
     write_sources(r);
     write_streams(r);
+    write_instances(r);
     api_write_prices(r);
     json_close(w);
     return 200;

@@ -3,6 +3,7 @@
 #include "server/api_parts.h"
 #include "server/api_reclaim.h"
 #include "server/routes.h"
+#include "server/wholes.h"
 
 enum {
     MOST_HOLDS = 2000,
@@ -31,7 +32,7 @@ static const struct field fields[] = {
     {"verdict", SQL_WORKLOAD_VERDICT, FIELD_TEXT},
     {"first_seen", "since_ms", FIELD_TIME},
     {"last_seen", "until_ms", FIELD_TIME},
-    {"idle_since", "CASE WHEN live = 1 AND {stale} THEN NULL ELSE idle_since_ms END", FIELD_TIME},
+    {"idle_since", SQL_WORKLOAD_IDLE_SINCE, FIELD_TIME},
     {"gpu_hours", .type = FIELD_OPEN},
     {"working", "working_ms", FIELD_HOURS},
     {"starved", "starved_ms", FIELD_HOURS},
@@ -75,8 +76,9 @@ static const struct field episode_fields[] = {
 
 static bool write_findings(struct request *r, int64_t id)
 {
-    struct db_rows *rows = query_rows(
-        r, "SELECT id FROM findings WHERE workload = ? ORDER BY id DESC", db_integer(id));
+    struct db_rows *rows =
+        query_rows(r, "SELECT id FROM findings WHERE workload IN " SQL_PARTS " ORDER BY id DESC",
+                   db_integer(id));
     int room = MOST_FINDINGS;
     json_open_array(&r->json, "findings");
     while (db_next(rows) && room-- > 0)
@@ -90,31 +92,38 @@ static void write_history(struct request *r, int64_t id)
 {
     bool is_cut = api_write_array(r, "holds", hold_fields,
                                   " FROM holds h LEFT JOIN devices d ON d.id = h.device WHERE "
-                                  "workload = ? ORDER BY h.since_ms DESC, h.device",
+                                  "workload IN " SQL_PARTS " ORDER BY h.since_ms DESC, h.device",
                                   id, MOST_HOLDS);
     is_cut |= api_write_array(r, "episodes", episode_fields,
-                              " FROM episodes e WHERE workload = ? ORDER BY since_ms DESC, id DESC",
+                              " FROM episodes e WHERE workload IN " SQL_PARTS
+                              " ORDER BY since_ms DESC, id DESC",
                               id, MOST_EPISODES);
     is_cut |= write_findings(r, id);
-    is_cut |= api_write_actions(r, "actions",
-                                "SELECT id FROM actions WHERE workload = ? ORDER BY id DESC", id,
-                                MOST_ACTIONS);
+    is_cut |= api_write_actions(
+        r, "actions", "SELECT id FROM actions WHERE workload IN " SQL_PARTS " ORDER BY id DESC", id,
+        MOST_ACTIONS);
     is_cut |= api_write_orders(
-        r, "orders", "SELECT id FROM orders WHERE workload = ? ORDER BY id DESC", id, MOST_ORDERS);
+        r, "orders", "SELECT id FROM orders WHERE workload IN " SQL_PARTS " ORDER BY id DESC", id,
+        MOST_ORDERS);
     json_bool(&r->json, "truncated", is_cut);
 }
 
-static bool write_workload(struct request *r, int64_t id, bool whole)
+static bool write_workload(struct request *r, int64_t id, bool in_full)
 {
+    bool has_parts = wholes_has_parts(r, id);
     struct query q = api_select(r, fields);
-    query_add(&q, whole ? ", detail" : "");
-    query_bind(&q, " FROM workloads WHERE id = ? AND {own}", db_integer(id));
+    query_add(&q, in_full ? ", detail" : "");
+    if (has_parts)
+        wholes_add_source(&q, id);
+    else
+        query_bind(&q, " FROM workloads WHERE id = ? AND {own}", db_integer(id));
     struct db_rows *row = query_run(&q);
     if (!db_next(row))
         return false;
     json_open_object(&r->json, NULL);
     int column = api_write_fields(r, row, fields);
-    if (whole) {
+    wholes_write_sites(r, id, has_parts);
+    if (in_full) {
         api_write_detail(r, db_bytes_at(row, column), fields,
                          "holds|episodes|findings|actions|orders|truncated|prices");
         write_history(r, id);
@@ -133,14 +142,16 @@ static void write_item(struct request *r, int64_t id)
 static const struct filter filters[] = {
     {"name",
      "id IN (SELECT id FROM workloads WHERE name = ? "
-     "UNION ALL SELECT id FROM workloads WHERE key = ?)",
+     "UNION ALL SELECT id FROM workloads WHERE key = ? UNION ALL SELECT id FROM workloads WHERE "
+     "whole IN (SELECT whole FROM workloads WHERE name = ? AND {own}))",
      .index = INDEX_NARROW},
     {"owner", "owner = ?", .index = INDEX_WIDE},
     {"tenant", "tenant = ?", .index = INDEX_WIDE},
     {"live", "live = ?", FILTER_SWITCH, .hint = "live = 1"},
-    {"verdict", SQL_WORKLOAD_VERDICT " = ?", FILTER_WORDS(verdict_names)},
+    {"verdict", SQL_WHOLE_VERDICT " = ?", FILTER_WORDS(verdict_names)},
     {"class", "class = ?", FILTER_WORDS(class_names)},
-    {"cluster", .sql = "cluster = ?"},
+    {"cluster", .sql = "(cluster = ? OR (whole IS NOT NULL AND EXISTS (SELECT 1 FROM workloads p "
+                       "WHERE p.whole = workloads.whole AND cluster = ? AND {own})))"},
     {"namespace", .sql = "namespace = ?"},
     {"team", .sql = "team = ?"},
     {"project", .sql = "project = ?"},
@@ -150,9 +161,15 @@ static const struct filter filters[] = {
     {0},
 };
 
+static void confine(struct query *q)
+{
+    query_add(q, "{own} AND " SQL_STANDS_FOR_WHOLE);
+}
+
 int route_workloads(struct request *r)
 {
-    return api_list(r, &(struct listing){"workloads", filters, write_item, .has_costs = true});
+    return api_list(
+        r, &(struct listing){"workloads", filters, write_item, confine, .has_costs = true});
 }
 
 int route_workload(struct request *r)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/log.h"
+#include "base/pack.h"
 
 struct posted {
     struct source_health health;
@@ -31,7 +32,8 @@ static struct posted *find(struct board *b, const struct source_news *n)
         return entry->value;
     struct posted *p = entry->value = alloc_zeroed(1, sizeof *p);
     struct source_health *h = &p->health;
-    *h = (struct source_health){.kind = n->kind, .is_up = true, .heard_ms = TIME_NONE};
+    *h = (struct source_health){.is_up = true, .heard_ms = TIME_NONE};
+    snprintf(h->kind, sizeof h->kind, "%s", n->kind);
     snprintf(h->name, sizeof h->name, "%s", n->name);
     snprintf(h->cluster, sizeof h->cluster, "%s", or_empty(n->cluster));
     snprintf(h->tenant, sizeof h->tenant, "%s", or_empty(n->tenant));
@@ -80,6 +82,21 @@ void board_remove(struct board *b, const struct source_news *source)
     buffer_release(&key);
 }
 
+void board_forget(struct board *b, const char *cluster, const char *tenant)
+{
+    string_list keys = {0};
+    pthread_mutex_lock(&b->lock);
+    EACH_ENTRY (entry, &b->by_name) {
+        const struct source_health *h = &((const struct posted *)entry->value)->health;
+        if (strcmp(h->cluster, cluster) == 0 && strcmp(h->tenant, tenant) == 0)
+            string_list_format(&keys, "%s", entry->key);
+    }
+    for (size_t i = 0; i < keys.count; i++)
+        free(map_remove(&b->by_name, text_of(keys.items[i])));
+    pthread_mutex_unlock(&b->lock);
+    string_list_release(&keys);
+}
+
 static int by_name(const void *left, const void *right)
 {
     const struct source_health *a = left, *b = right;
@@ -108,6 +125,63 @@ source_health_list board_read(struct board *b)
     pthread_mutex_unlock(&b->lock);
     ARRAY_SORT(all, by_name);
     return all;
+}
+
+struct buffer board_pack(struct board *b)
+{
+    source_health_list all = board_read(b);
+    struct packer out = {0};
+    pack_number(&out, (int64_t)all.count);
+    for (size_t i = 0; i < all.count; i++) {
+        const struct source_health *h = &all.items[i];
+        const char *const texts[] = {h->kind, h->name, h->cluster, h->tenant, h->problem.text};
+        const int64_t numbers[] = {h->is_up, h->heard_ms, h->samples, h->late_samples,
+                                   h->dropped_samples};
+        for (size_t k = 0; k < COUNT_OF(texts); k++)
+            pack_text(&out, text_of(texts[k]));
+        for (size_t k = 0; k < COUNT_OF(numbers); k++)
+            pack_number(&out, numbers[k]);
+    }
+    free(all.items);
+    return pack_finish(&out);
+}
+
+static void unpack_into(struct unpacker *in, char *text, size_t size)
+{
+    snprintf(text, size, "%s", or_empty(unpack_text(in).at));
+}
+
+void board_unpack(const struct buffer *packed, source_health_list *into)
+{
+    struct unpacker in = {.packed = {packed->data, packed->length}};
+    for (int64_t left = unpack_number(&in); unpack_more(&in, &left);) {
+        struct source_health h = {0};
+        unpack_into(&in, h.kind, sizeof h.kind);
+        unpack_into(&in, h.name, sizeof h.name);
+        unpack_into(&in, h.cluster, sizeof h.cluster);
+        unpack_into(&in, h.tenant, sizeof h.tenant);
+        unpack_into(&in, h.problem.text, sizeof h.problem.text);
+        h.is_up = unpack_number(&in);
+        h.heard_ms = unpack_number(&in);
+        h.samples = unpack_number(&in);
+        h.late_samples = unpack_number(&in);
+        h.dropped_samples = unpack_number(&in);
+        ARRAY_PUSH(*into, h);
+    }
+    unpack_finish(&in);
+}
+
+void board_tidy(source_health_list *all)
+{
+    size_t kept = 0;
+    ARRAY_SORT(*all, by_name);
+    for (size_t i = 0; i < all->count; i++) {
+        if (!kept || by_name(&all->items[kept - 1], &all->items[i]) != 0)
+            all->items[kept++] = all->items[i];
+        else if (!all->items[i].is_up)
+            all->items[kept - 1] = all->items[i];
+    }
+    all->count = kept;
 }
 
 void board_release(struct board *b)

@@ -28,8 +28,17 @@ struct source_news {
 void board_post(struct board *b, const struct source_news *news);
 /* For a source that the configuration no longer names. */
 void board_remove(struct board *b, const struct source_news *source);
+/* For a stream that has gone to another instance. */
+void board_forget(struct board *b, const char *cluster, const char *tenant);
 /* By kind and name. The caller frees the items. */
 source_health_list board_read(struct board *b);
+
+/* For other instances to read. The caller releases it. */
+struct buffer board_pack(struct board *b);
+void board_unpack(const struct buffer *packed, source_health_list *into);
+/* Sorts them, and keeps one of each: a scheduler may be followed by several instances. */
+void board_tidy(source_health_list *all);
+
 void board_release(struct board *b);
 
 #endif

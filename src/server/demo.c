@@ -119,11 +119,12 @@ int demo_deliver_warnings(struct demo *d, int64_t now_ms)
 {
     pthread_mutex_lock(&d->lock);
     int64_t count =
-        d->counters ? db_run(d->db,
-                             "UPDATE actions SET delivered_ms = $1 WHERE rung <> 'ended' AND rung "
-                             "= 'notice' AND delivered_ms IS NULL",
-                             DB_VALUES(db_integer(now_ms)))
-                    : 0;
+        d->counters
+            ? db_change(d->db,
+                        "UPDATE actions SET delivered_ms = $1 WHERE rung <> 'ended' AND rung "
+                        "= 'notice' AND delivered_ms IS NULL",
+                        DB_VALUES(db_integer(now_ms)))
+            : 0;
     db_undo(d->db); /* After a failure, the next call tries again. */
     pthread_mutex_unlock(&d->lock);
     return (int)count;

@@ -62,17 +62,13 @@ int feeders_check(const struct settings *settings, struct error *err)
     return check_clusters(settings, err);
 }
 
-void *feeder_add(struct service *s, struct setup *setup, size_t size, struct source_news source,
-                 struct error *err)
+void *feeder_add(const struct feeder *like, size_t size, struct source_news source)
 {
-    int status;
-    struct stream *stream = service_stream(s, source.cluster, NULL, &status, err);
-    if (!stream)
-        return NULL;
     struct feeder *f = alloc_zeroed(1, size);
-    *f = (struct feeder){
-        .service = s, .setup = setup_hold(setup), .stream = stream, .source = source};
-    ARRAY_PUSH(s->feeders, f);
+    *f = *like;
+    f->source = source;
+    setup_hold(f->setup);
+    ARRAY_PUSH(f->service->feeders, f);
     return f;
 }
 
@@ -82,22 +78,6 @@ int feeder_hire(struct feeder *f, worker_job *job, struct error *err)
     if (w)
         ARRAY_PUSH(f->workers, w);
     return w ? 0 : -1;
-}
-
-int feeders_start(struct service *s, struct setup *setup, struct error *err)
-{
-    const struct settings *settings = &setup->settings;
-    if (s->options.is_demo)
-        return feeder_start_demo(s, setup, err);
-    if (s->options.monitor && feeder_start_local(s, setup, err) < 0)
-        return -1;
-    for (size_t i = 0; i < settings->servers.count; i++)
-        if (feeder_start_poller(s, setup, &settings->servers.items[i], err) < 0)
-            return -1;
-    for (size_t i = 0; i < settings->scrapes.count; i++)
-        if (feeder_start_scraper(s, setup, &settings->scrapes.items[i], err) < 0)
-            return -1;
-    return 0;
 }
 
 static bool is_same(const char *a, const char *b)
@@ -118,22 +98,79 @@ static bool is_named(const struct source_news *source, const struct settings *se
     return found;
 }
 
+static void dismiss(const struct feeder *f)
+{
+    for (size_t i = 0; i < f->workers.count; i++)
+        worker_dismiss(f->workers.items[i]);
+}
+
+static void stop(struct feeder *f, const struct settings *next)
+{
+    dismiss(f);
+    for (size_t i = 0; i < f->workers.count; i++)
+        worker_stop(f->workers.items[i]);
+    if (next && !is_named(&f->source, next))
+        board_remove(&f->service->board, &f->source);
+    if (f->release)
+        f->release(f);
+    stream_leave(f->stream);
+    setup_release(f->setup);
+    free(f->workers.items);
+    free(f);
+}
+
 void feeders_stop(struct service *s, const struct settings *next)
 {
     for (size_t i = 0; i < s->feeders.count; i++)
-        for (size_t k = 0; k < s->feeders.items[i]->workers.count; k++)
-            worker_dismiss(s->feeders.items[i]->workers.items[k]);
-    for (size_t i = 0; i < s->feeders.count; i++) {
-        struct feeder *f = s->feeders.items[i];
-        for (size_t k = 0; k < f->workers.count; k++)
-            worker_stop(f->workers.items[k]);
-        if (next && !is_named(&f->source, next))
-            board_remove(&s->board, &f->source);
-        if (f->release)
-            f->release(f);
-        setup_release(f->setup);
-        free(f->workers.items);
-        free(f);
-    }
+        dismiss(s->feeders.items[i]);
+    for (size_t i = 0; i < s->feeders.count; i++)
+        stop(s->feeders.items[i], next);
     s->feeders.count = 0;
+}
+
+static int start(struct service *s, struct setup *setup, const char *cluster, const void *origin,
+                 feeder_starter *starter, struct error *err)
+{
+    int status;
+    for (size_t i = 0; i < s->feeders.count; i++)
+        if (s->feeders.items[i]->origin == origin)
+            return 0;
+    struct stream *stream = service_stream(s, cluster, NULL, &status, err);
+    if (!stream || !stream_enter(stream))
+        return stream ? 0 : -1;
+    int rc = starter(&(struct feeder){s, setup, stream, .origin = origin}, err);
+    if (rc < 0)
+        stop(s->feeders.items[--s->feeders.count], NULL);
+    return rc;
+}
+
+static int start_all(struct service *s, struct setup *setup, struct error *err)
+{
+    const struct settings *settings = &setup->settings;
+    if (s->options.is_demo)
+        return start(s, setup, NULL, setup, feeder_start_demo, err);
+    int rc = s->options.monitor ? start(s, setup, NULL, setup, feeder_start_local, err) : 0;
+    for (size_t i = 0; i < settings->servers.count; i++)
+        rc |= start(s, setup, settings->servers.items[i].cluster, &settings->servers.items[i],
+                    feeder_start_poller, err);
+    for (size_t i = 0; i < settings->scrapes.count; i++)
+        rc |= start(s, setup, settings->scrapes.items[i].cluster, &settings->scrapes.items[i],
+                    feeder_start_scraper, err);
+    return rc;
+}
+
+int feeders_update(struct service *s, struct error *err)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < s->feeders.count; i++) {
+        if (s->feeders.items[i]->stream->lead == LEAD_HELD)
+            s->feeders.items[kept++] = s->feeders.items[i];
+        else
+            stop(s->feeders.items[i], NULL);
+    }
+    s->feeders.count = kept;
+    struct setup *setup = service_setup(s);
+    int rc = start_all(s, setup, err);
+    setup_release(setup);
+    return rc;
 }

@@ -8,7 +8,8 @@
 struct feeder {
     struct service *service;
     struct setup *setup;
-    struct stream *stream;
+    struct stream *stream; /* Entered. */
+    const void *origin;    /* What the setup says of it. */
     struct source_news source;
     ARRAY(struct worker *) workers;
     void (*release)(struct feeder *f); /* Optional. Frees what its kind adds to this. */
@@ -16,7 +17,8 @@ struct feeder {
 
 /* Reads their secrets and lists of hosts, and contacts nothing. */
 int feeders_check(const struct settings *settings, struct error *err);
-int feeders_start(struct service *s, struct setup *setup, struct error *err);
+/* Starts those of the streams that this instance leads, and stops those of one that is parting. */
+int feeders_update(struct service *s, struct error *err);
 /* `next` is the configuration that follows; or NULL. */
 void feeders_stop(struct service *s, const struct settings *next);
 
@@ -27,16 +29,12 @@ int feeders_read_history(const struct settings *settings, const struct stream *s
                          struct span time, struct sink **sinks, struct input_report *report,
                          struct error *err);
 
-/* For each kind. `size` is that of its own struct, which starts with a feeder. */
-void *feeder_add(struct service *s, struct setup *setup, size_t size, struct source_news source,
-                 struct error *err);
+/* For each kind. `size` is that of its own struct, which starts with a copy of `like`. */
+void *feeder_add(const struct feeder *like, size_t size, struct source_news source);
 int feeder_hire(struct feeder *f, worker_job *job, struct error *err); /* Its context is `f`. */
-int feeder_start_poller(struct service *s, struct setup *setup,
-                        const struct prometheus_source *source, struct error *err);
-int feeder_start_scraper(struct service *s, struct setup *setup, const struct scrape_source *source,
-                         struct error *err);
+
 #define FEEDER_LOCAL_KIND "local"
-int feeder_start_local(struct service *s, struct setup *setup, struct error *err);
-int feeder_start_demo(struct service *s, struct setup *setup, struct error *err);
+typedef int feeder_starter(const struct feeder *like, struct error *err);
+feeder_starter feeder_start_poller, feeder_start_scraper, feeder_start_local, feeder_start_demo;
 
 #endif

@@ -17,10 +17,8 @@ static int64_t feed(void *feeder)
     return 15 * SECOND_MS;
 }
 
-int feeder_start_demo(struct service *s, struct setup *setup, struct error *err)
+int feeder_start_demo(const struct feeder *like, struct error *err)
 {
-    struct feeder *f =
-        feeder_add(s, setup, sizeof *f,
-                   (struct source_news){.kind = "scrape", .name = "simulated fleet"}, err);
-    return f ? feeder_hire(f, feed, err) : -1;
+    struct source_news source = {.kind = "scrape", .name = "simulated fleet"};
+    return feeder_hire(feeder_add(like, sizeof *like, source), feed, err);
 }

@@ -30,10 +30,9 @@ static int64_t feed(void *feeder)
     return monitor_rest_ms(m);
 }
 
-int feeder_start_local(struct service *s, struct setup *setup, struct error *err)
+int feeder_start_local(const struct feeder *like, struct error *err)
 {
     struct source_news source = {.kind = FEEDER_LOCAL_KIND,
-                                 .name = monitor_host(s->options.monitor)};
-    struct feeder *f = feeder_add(s, setup, sizeof *f, source, err);
-    return f ? feeder_hire(f, feed, err) : -1;
+                                 .name = monitor_host(like->service->options.monitor)};
+    return feeder_hire(feeder_add(like, sizeof *like, source), feed, err);
 }

@@ -111,14 +111,12 @@ static int64_t poll_server(void *poller)
                settings->poll_interval_ms / 4);
 }
 
-int feeder_start_poller(struct service *s, struct setup *setup,
-                        const struct prometheus_source *source, struct error *err)
+int feeder_start_poller(const struct feeder *like, struct error *err)
 {
+    const struct prometheus_source *source = like->origin;
     struct source_news name = {
         .kind = "prometheus", .name = source->access.url, .cluster = source->cluster};
-    struct poller *p = feeder_add(s, setup, sizeof *p, name, err);
-    if (!p)
-        return -1;
+    struct poller *p = feeder_add(like, sizeof *p, name);
     p->server = source;
     p->polled_ms = TIME_NONE;
     return feeder_hire(&p->feeder, poll_server, err);

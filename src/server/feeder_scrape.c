@@ -141,14 +141,12 @@ static void release(struct feeder *f)
     free(s->targets);
 }
 
-int feeder_start_scraper(struct service *service, struct setup *setup,
-                         const struct scrape_source *source, struct error *err)
+int feeder_start_scraper(const struct feeder *like, struct error *err)
 {
+    const struct scrape_source *source = like->origin;
     struct source_news name = {
         .kind = "scrape", .name = source->urls.items[0], .cluster = source->cluster};
-    struct scraper *s = feeder_add(service, setup, sizeof *s, name, err);
-    if (!s)
-        return -1;
+    struct scraper *s = feeder_add(like, sizeof *s, name);
     s->feeder.release = release;
     s->source = source;
     s->started_ms = instant_monotonic();

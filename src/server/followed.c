@@ -48,26 +48,37 @@ static void release(struct service *s, struct followed *f)
     free(f);
 }
 
-static bool is_named(const struct followed *f, const struct settings *settings)
+/* The sources by their identities. */
+static struct map find_wanted(struct service *s, const struct settings *settings)
 {
-    bool found = false;
-    for (size_t i = 0; settings && i < settings->schedulers.count; i++) {
-        char *identity = identify(&settings->schedulers.items[i], settings->poll_interval_ms);
-        found |= strcmp(identity, f->identity) == 0;
+    struct map wanted = {0};
+    for (size_t i = 0; i < settings->schedulers.count; i++) {
+        struct scheduler_source *source = &settings->schedulers.items[i];
+        char *identity = identify(source, settings->poll_interval_ms);
+        if (service_needs(s, source->cluster))
+            map_put(&wanted, text_of(identity))->value = source;
         free(identity);
     }
-    return found;
+    return wanted;
 }
 
-/* `settings` may be NULL. */
-static void drop_unnamed(struct service *s, const struct settings *settings)
+static bool is_settled(const struct service *s, const struct map *wanted)
+{
+    bool all = s->followed.count == wanted->count;
+    for (size_t i = 0; all && i < s->followed.count; i++)
+        all = map_get(wanted, text_of(s->followed.items[i]->identity));
+    return all;
+}
+
+/* Takes those that it keeps out of `wanted`. */
+static void drop_unwanted(struct service *s, struct map *wanted)
 {
     size_t kept = 0;
     for (size_t i = 0; i < s->followed.count; i++)
-        if (!is_named(s->followed.items[i], settings))
+        if (!map_get(wanted, text_of(s->followed.items[i]->identity)))
             follower_dismiss(s->followed.items[i]->follower);
     for (size_t i = 0; i < s->followed.count; i++) {
-        if (is_named(s->followed.items[i], settings))
+        if (map_remove(wanted, text_of(s->followed.items[i]->identity)))
             s->followed.items[kept++] = s->followed.items[i];
         else
             release(s, s->followed.items[i]);
@@ -76,17 +87,15 @@ static void drop_unnamed(struct service *s, const struct settings *settings)
 }
 
 static int follow(struct service *s, struct setup *setup, const struct scheduler_source *source,
-                  struct error *err)
+                  struct map *wanted, struct error *err)
 {
     char *identity = identify(source, setup->settings.poll_interval_ms);
-    bool is_followed = false;
-    for (size_t i = 0; i < s->followed.count; i++)
-        is_followed |= strcmp(identity, s->followed.items[i]->identity) == 0;
+    bool is_wanted = map_remove(wanted, text_of(identity));
     struct follower *follower =
-        is_followed ? NULL : follower_start(source, setup->settings.poll_interval_ms, err);
+        is_wanted ? follower_start(source, setup->settings.poll_interval_ms, err) : NULL;
     if (!follower) {
         free(identity);
-        return is_followed ? 0 : -1;
+        return is_wanted ? -1 : 0;
     }
     struct followed *f = alloc_zeroed(1, sizeof *f);
     *f = (struct followed){setup_hold(setup), source, follower, identity};
@@ -94,20 +103,29 @@ static int follow(struct service *s, struct setup *setup, const struct scheduler
     return 0;
 }
 
-int followed_update(struct service *s, struct setup *setup, struct error *err)
+/* Only the thread that holds `refollowing` changes the list, so it may read that freely. */
+int followed_update(struct service *s, struct error *err)
 {
     int rc = 0;
-    pthread_rwlock_wrlock(&s->following);
-    drop_unnamed(s, &setup->settings);
-    for (size_t i = 0; rc == 0 && i < setup->settings.schedulers.count; i++)
-        rc = follow(s, setup, &setup->settings.schedulers.items[i], err);
-    pthread_rwlock_unlock(&s->following);
+    pthread_mutex_lock(&s->refollowing);
+    struct setup *setup = service_setup(s);
+    struct map wanted = find_wanted(s, &setup->settings);
+    if (!is_settled(s, &wanted)) {
+        pthread_rwlock_wrlock(&s->following);
+        drop_unwanted(s, &wanted);
+        for (size_t i = 0; rc == 0 && i < setup->settings.schedulers.count; i++)
+            rc = follow(s, setup, &setup->settings.schedulers.items[i], &wanted, err);
+        pthread_rwlock_unlock(&s->following);
+    }
+    map_release(&wanted, NULL);
+    setup_release(setup);
+    pthread_mutex_unlock(&s->refollowing);
     return rc;
 }
 
 void followed_stop(struct service *s)
 {
-    drop_unnamed(s, NULL);
+    drop_unwanted(s, &(struct map){0});
     free(s->followed.items);
 }
 

@@ -5,8 +5,9 @@
 #include "base/log.h"
 #include "server/service_state.h"
 
-/* Follows those that the setup names. One that is named as before goes on, with all it knows. */
-int followed_update(struct service *s, struct setup *setup, struct error *err);
+/* Follows those that the setup names, and that this instance needs. One that is named as before
+ * goes on, with all it knows. */
+int followed_update(struct service *s, struct error *err);
 void followed_stop(struct service *s);
 
 /* Whether each of the stream's has answered at least once. */

@@ -6,7 +6,9 @@
 #include "server/feeder.h"
 #include "server/followed.h"
 #include "server/keeper.h"
+#include "server/leading.h"
 #include "server/reclaimer.h"
+#include "server/steward.h"
 
 static int check_times(const struct settings *s, struct error *err)
 {
@@ -91,10 +93,19 @@ static int read_ledger(struct service *s, struct error *err)
     if (rc == 0 && s->options.is_demo && s->options.fleet.gpus &&
         !(s->demo = demo_open(&s->options, err)))
         rc = -1;
-    if (rc == 0)
-        rc = followed_update(s, s->setup, err) < 0 || open_streams(s, db, err) < 0 ? -1 : 0;
+    if (rc == 0 && !s->options.member)
+        rc = followed_update(s, err) < 0 || open_streams(s, db, err) < 0 ? -1 : 0;
     db_close(db);
     return rc;
+}
+
+static int start_work(struct service *s, struct error *err)
+{
+    if (!(s->reclaimer = reclaimer_start(s, err)))
+        return -1;
+    if (s->options.member)
+        return (s->steward = steward_start(s, err)) ? 0 : -1;
+    return feeders_update(s, err) < 0 ? -1 : leading_take_chair(s, err);
 }
 
 struct service *service_start(const struct service_options *options, struct setup *setup,
@@ -105,12 +116,11 @@ struct service *service_start(const struct service_options *options, struct setu
     s->setup = setup_hold(setup);
     pthread_mutex_init(&s->lock, NULL);
     pthread_mutex_init(&s->opening, NULL);
+    pthread_mutex_init(&s->arranging, NULL);
+    pthread_mutex_init(&s->refollowing, NULL);
     pthread_mutex_init(&s->board.lock, NULL);
     pthread_rwlock_init(&s->following, NULL);
-    if (read_ledger(s, err) == 0 &&
-        (options->is_drill ||
-         (feeders_start(s, setup, err) == 0 && (s->keeper = keeper_start(s, err)) &&
-          (s->reclaimer = reclaimer_start(s, err)))))
+    if (read_ledger(s, err) == 0 && (options->is_drill || start_work(s, err) == 0))
         return s;
     service_stop(s);
     return NULL;
@@ -127,9 +137,12 @@ static void swap_setup(struct service *s, struct setup *setup)
 
 static int apply(struct service *s, struct setup *setup, struct error *err)
 {
+    pthread_mutex_lock(&s->arranging);
     feeders_stop(s, &setup->settings);
     swap_setup(s, setup);
-    return followed_update(s, setup, err) < 0 || feeders_start(s, setup, err) < 0 ? -1 : 0;
+    int rc = followed_update(s, err) < 0 ? -1 : feeders_update(s, err);
+    pthread_mutex_unlock(&s->arranging);
+    return rc;
 }
 
 int service_reload(struct service *s, struct setup *setup, struct error *err)
@@ -148,21 +161,26 @@ void service_stop(struct service *s)
 {
     if (!s)
         return;
+    steward_stop(s->steward);
     reclaimer_stop(s->reclaimer);
     feeders_stop(s, NULL);
     keeper_stop(s->keeper);
     for (size_t i = 0; i < s->streams.count; i++)
         worker_dismiss(s->streams.items[i]->worker);
     for (size_t i = 0; i < s->streams.count; i++)
-        worker_stop(s->streams.items[i]->worker);
+        stream_unload(s->streams.items[i]);
     for (size_t i = 0; i < s->streams.count; i++)
-        stream_close(s->streams.items[i]);
+        stream_destroy(s->streams.items[i]);
     followed_stop(s);
     demo_close(s->demo);
     board_release(&s->board);
     setup_release(s->setup);
     pthread_mutex_destroy(&s->lock);
     pthread_mutex_destroy(&s->opening);
+    pthread_mutex_destroy(&s->arranging);
+    pthread_mutex_destroy(&s->refollowing);
+    instance_list_release(&s->instances);
+    free(s->others_sources.items);
     pthread_rwlock_destroy(&s->following);
     free(s->streams.items);
     free(s->feeders.items);

@@ -2,6 +2,7 @@
 #ifndef GPUREAP_SERVER_LIFETIME_H
 #define GPUREAP_SERVER_LIFETIME_H
 
+#include "server/member.h"
 #include "server/service.h"
 #include "simulate/world.h"
 
@@ -11,12 +12,14 @@ struct service_options {
     bool is_drill;              /* It starts no thread: the caller feeds and judges its streams. */
     struct world_options fleet; /* A demo's, but for its time. */
     struct monitor *monitor;    /* Optional, and borrowed: of this machine's own GPUs. */
-    /* Optional. Called from any thread once a window is committed. */
-    void (*on_commit)(void *context);
+    struct member *member;      /* The same: where instances may share the ledger. */
+    /* Optional, and called from any thread: when there may be news to tell; and once this instance
+     * has the chair, which it then keeps. */
+    void (*on_news)(void *context), (*on_chair)(void *context);
     void *context;
 };
 
-/* Holds the setup. Returns once all that was acknowledged before has been read back. */
+/* Holds the setup. Returns once it has taken up its streams. */
 struct service *service_start(const struct service_options *options, struct setup *setup,
                               struct error *err);
 /* Whether a service could run on it. Contacts nothing. */

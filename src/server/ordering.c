@@ -1,6 +1,7 @@
 #include "server/ordering.h"
 
 #include "ledger/quotas.h"
+#include "server/wholes.h"
 
 #define LEAST_LOOK_BACK_MS (30 * DAY_MS)
 #define LONGEST_MS (10 * YEAR_MS)
@@ -78,6 +79,36 @@ static int limit_rate(struct draft *d)
 }
 
 #define OPEN_ACTIONS "SELECT count(*) FROM actions WHERE workload = $1 AND rung "
+
+/* An order for a job that spans sites goes to one part, whichever was named, and holds for all. */
+static int choose_live_part(struct draft *d)
+{
+    d->order.workload = query_number(
+        d->request, "SELECT id FROM workloads WHERE id IN " SQL_PARTS " ORDER BY live DESC, id",
+        db_integer(d->order.workload));
+    return 0;
+}
+
+#define STOPPED_PARTS                                                                              \
+    "SELECT workload FROM actions WHERE rung = 'stopped' AND is_final = 0 AND workload "           \
+    "IN " SQL_PARTS
+
+static int choose_stopped_part(struct draft *d)
+{
+    int64_t part = query_number(d->request, STOPPED_PARTS " ORDER BY workload <> ?, workload",
+                                db_integer(d->order.workload));
+    d->order.workload = part ? part : d->order.workload;
+    return 0;
+}
+
+/* Each site's leader resumes its own part, so each needs an order. */
+static void resume_other_parts(struct request *r, struct order order)
+{
+    static const char sql[] = STOPPED_PARTS " AND workload NOT IN (SELECT workload FROM orders "
+                                            "WHERE state = 'granted' AND kind = 'resume')";
+    while ((order.workload = query_number(r, sql, db_integer(order.workload))))
+        orders_add(r->db, &order, r->now_ms);
+}
 
 static int need_running(struct draft *d)
 {
@@ -204,13 +235,14 @@ static int replace_pause(struct draft *d)
     return 0;
 }
 
-static step_fn *const steps[ORDER_PAUSE + 1][8] = {
-    [ORDER_SNOOZE] = {take_end, limit_rate, need_running, hold_to_bound, hold_to_quota, ask_once},
-    [ORDER_EXEMPT] = {take_end, need_reason, limit_rate, need_running, hold_to_bound, hold_to_quota,
-                      ask_once},
-    [ORDER_EXTEND] = {take_length, limit_rate, need_running, hold_to_bound, hold_to_quota,
-                      ask_once},
-    [ORDER_RESUME] = {limit_rate, need_stopped},
+static step_fn *const steps[ORDER_PAUSE + 1][9] = {
+    [ORDER_SNOOZE] = {choose_live_part, take_end, limit_rate, need_running, hold_to_bound,
+                      hold_to_quota, ask_once},
+    [ORDER_EXEMPT] = {choose_live_part, take_end, need_reason, limit_rate, need_running,
+                      hold_to_bound, hold_to_quota, ask_once},
+    [ORDER_EXTEND] = {choose_live_part, take_length, limit_rate, need_running, hold_to_bound,
+                      hold_to_quota, ask_once},
+    [ORDER_RESUME] = {choose_stopped_part, limit_rate, need_stopped},
     [ORDER_QUOTA_GPUS] = {take_raise, need_reason, limit_rate, ask_once},
     [ORDER_QUOTA_HOURS] = {take_raise, need_reason, limit_rate, ask_once},
     [ORDER_PAUSE] = {take_end, replace_pause},
@@ -232,6 +264,8 @@ int ordering_give(struct request *r, enum order_kind kind, const struct wish *wi
     /* A step may have found the same order still to be carried out. */
     if (!status)
         *id = d.order.id ? d.order.id : orders_add(r->db, &d.order, r->now_ms);
+    if (!status && kind == ORDER_RESUME)
+        resume_other_parts(r, d.order);
     buffer_release(&d.answer);
     return status;
 }

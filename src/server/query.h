@@ -4,7 +4,7 @@
 
 #include "server/request.h"
 
-enum { MOST_QUERY_VALUES = 32 };
+enum { MOST_QUERY_VALUES = 48 };
 
 struct query {
     const struct request *request;
@@ -34,6 +34,7 @@ int64_t query_number(const struct request *r, const char *sql, struct db_value v
 #define SQL_HELD_GPUS "coalesce(held_gpus, gpus)"
 /* The verdict that a workload shows. */
 #define SQL_WORKLOAD_VERDICT "CASE WHEN live = 1 AND {stale} THEN 'unknown' ELSE verdict END"
+#define SQL_WORKLOAD_IDLE_SINCE "CASE WHEN live = 1 AND {stale} THEN NULL ELSE idle_since_ms END"
 
 /* False for the operator, who sees everything. */
 static inline bool request_is_confined(const struct request *r)

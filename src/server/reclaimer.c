@@ -37,26 +37,26 @@ static int64_t monotonic_ms(void *hand)
     return instant_monotonic();
 }
 
-static struct stream *find_stream(struct service *s, int64_t id)
+static bool enter(void *hand, int64_t stream)
 {
-    struct stream *found = NULL;
-    pthread_mutex_lock(&s->lock);
-    for (size_t i = 0; i < s->streams.count; i++)
-        found = s->streams.items[i]->id == id ? s->streams.items[i] : found;
-    pthread_mutex_unlock(&s->lock);
-    return found;
+    struct stream *s = service_find_stream(((struct hand *)hand)->service, stream);
+    return s && stream_enter(s);
+}
+
+static void leave(void *hand, int64_t stream)
+{
+    stream_leave(service_find_stream(((struct hand *)hand)->service, stream));
 }
 
 /* A preview costs as much as a window, so one serves for a fraction of a slot. */
 static struct glimpse glimpse(void *hand, int64_t stream, int64_t workload)
 {
     struct hand *h = hand;
-    struct stream *s = find_stream(h->service, stream);
+    struct stream *s = service_find_stream(h->service, stream);
     if (h->preview.stream != stream || instant_monotonic() - h->preview.taken_ms >
                                            MIN(h->setup->settings.slot_ms, MINUTE_MS) / 4) {
         preview_release(&h->preview);
-        if (s)
-            window_preview(s, h->setup, instant_now(), &h->preview);
+        window_preview(s, h->setup, instant_now(), &h->preview);
     }
     return preview_find(&h->preview, workload);
 }
@@ -134,14 +134,16 @@ static int64_t work(void *hand)
     struct hand *h = hand;
     const struct service_options *options = &h->service->options;
     struct error err = {""};
+    if (options->member)
+        worker_limit(&options->member->sure_until_ms);
     renew_setup(h);
     if (h->pass(&h->ladder, &err) < 0 && strcmp(err.text, h->problem.text) != 0 &&
         !worker_is_dismissed())
         log_say("warning: no action is taken until the ledger works again: %s", err.text);
     h->problem = err;
     preview_release(&h->preview);
-    if (h->ladder.has_moved && options->on_commit)
-        options->on_commit(options->context);
+    if (h->ladder.has_moved)
+        service_wake_notifier(h->service);
     int64_t rest_ms = MIN(h->setup->settings.slot_ms, MINUTE_MS);
     return h->ladder.is_watching ? MIN(rest_ms / 4, 5 * SECOND_MS) : rest_ms;
 }
@@ -155,7 +157,8 @@ struct reclaimer *reclaimer_start(struct service *s, struct error *err)
                            .pass = i ? ladder_descend : ladder_climb,
                            .ladder = {.db = ledger_open(service_folder(s), DB_WRITE, err),
                                       .guards = guards,
-                                      .world = {h, now_ms, monotonic_ms, glimpse, is_good}}};
+                                      .world = {h, now_ms, monotonic_ms, glimpse, is_good, enter,
+                                                leave, s->options.member != NULL}}};
         if (!h->ladder.db || !(h->worker = worker_start(work, h, err))) {
             reclaimer_stop(r);
             return NULL;

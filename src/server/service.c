@@ -1,5 +1,8 @@
-#include "server/followed.h"
+#include "base/log.h"
+#include "ledger/ledger.h"
+#include "server/leading.h"
 #include "server/reclaimer.h"
+#include "server/share.h"
 
 const char *service_folder(const struct service *s)
 {
@@ -16,7 +19,7 @@ struct setup *service_setup(struct service *s)
 
 bool service_is_ready(struct service *s, struct error *why)
 {
-    bool is_ready = true;
+    bool is_ready = !s->options.member || instant_monotonic() <= s->options.member->sure_until_ms;
     pthread_mutex_lock(&s->lock);
     for (size_t i = 0; i < s->streams.count; i++)
         is_ready &= !s->streams.items[i]->cannot_commit && !s->streams.items[i]->cannot_append;
@@ -28,19 +31,15 @@ bool service_is_ready(struct service *s, struct error *why)
 
 void service_wake_ladder(struct service *s)
 {
+    s->orders++;
     reclaimer_wake(s->reclaimer);
 }
 
 void service_wake_notifier(struct service *s)
 {
-    if (s->options.on_commit)
-        s->options.on_commit(s->options.context);
-}
-
-source_health_list service_sources(struct service *s)
-{
-    followed_post_health(s);
-    return board_read(&s->board);
+    s->news++;
+    if (s->options.on_news)
+        s->options.on_news(s->options.context);
 }
 
 static struct stream *find_stream(const struct service *s, const char *cluster, const char *tenant)
@@ -61,11 +60,29 @@ static size_t count_streams(const struct service *s, const char *tenant)
     return count;
 }
 
+/* The one stream that is told of that cluster; NULL if all of the operator's are. */
+static const struct stream *find_told(const struct service *s, const char *cluster)
+{
+    const struct stream *own = find_stream(s, cluster ? cluster : "", "");
+    return own ? own : find_stream(s, "", "");
+}
+
+/* The chair shows the health of a scheduler that no stream has a use for yet. */
+bool service_needs(struct service *s, const char *cluster)
+{
+    pthread_mutex_lock(&s->lock);
+    const struct stream *own = find_told(s, cluster);
+    bool needs = !s->options.member || (own ? own->lead != LEAD_NONE : s->has_chair);
+    for (size_t i = 0; !own && i < s->streams.count; i++)
+        needs |= !s->streams.items[i]->tenant[0] && s->streams.items[i]->lead != LEAD_NONE;
+    pthread_mutex_unlock(&s->lock);
+    return needs;
+}
+
 bool service_routes_to(struct service *s, const char *cluster, const struct stream *stream)
 {
     pthread_mutex_lock(&s->lock);
-    const struct stream *own = find_stream(s, cluster ? cluster : "", "");
-    own = own ? own : find_stream(s, "", "");
+    const struct stream *own = find_told(s, cluster);
     pthread_mutex_unlock(&s->lock);
     return !stream->tenant[0] && (!own || own == stream);
 }
@@ -78,6 +95,50 @@ bool service_has_several(struct service *s)
     return has_several;
 }
 
+struct stream *service_find_stream(struct service *s, int64_t id)
+{
+    struct stream *found = NULL;
+    pthread_mutex_lock(&s->lock);
+    for (size_t i = 0; !found && i < s->streams.count; i++)
+        found = s->streams.items[i]->id == id ? s->streams.items[i] : NULL;
+    pthread_mutex_unlock(&s->lock);
+    return found;
+}
+
+static void list_stream(struct service *s, struct stream *stream)
+{
+    pthread_mutex_lock(&s->lock);
+    ARRAY_PUSH(s->streams, stream);
+    pthread_mutex_unlock(&s->lock);
+}
+
+struct stream *service_know_stream(struct service *s, const struct post *post)
+{
+    struct stream *stream = service_find_stream(s, post->stream);
+    if (stream)
+        return stream;
+    pthread_mutex_lock(&s->opening);
+    if (!(stream = find_stream(s, post->cluster, post->tenant)))
+        list_stream(s, stream = stream_create(s, post->stream, post->cluster, post->tenant));
+    pthread_mutex_unlock(&s->opening);
+    return stream;
+}
+
+/* With a ledger of its own, an instance lists no stream that it could not take up. In a crew it
+ * tries to lead a new one at once, and else leaves that to the stewards. */
+static struct stream *take_on(struct service *s, struct stream *stream, struct error *err)
+{
+    const struct member *m = s->options.member;
+    if (!m && leading_take(stream, err) < 0) {
+        stream_destroy(stream);
+        return NULL;
+    }
+    list_stream(s, stream);
+    if (m && share_may_lead(m->own.clusters, stream->cluster))
+        leading_take(stream, &(struct error){""});
+    return stream;
+}
+
 /* Only a thread that holds `opening` changes the list, so this one may read it freely. */
 static struct stream *add_stream(struct service *s, const char *cluster, const char *tenant,
                                  int *status, struct error *err)
@@ -88,13 +149,11 @@ static struct stream *add_stream(struct service *s, const char *cluster, const c
         error_write(err, "past the limit of %zu clusters", most);
         return NULL;
     }
-    struct stream *stream = stream_open(s, cluster, tenant, err);
-    if (!stream)
-        return NULL;
-    pthread_mutex_lock(&s->lock);
-    ARRAY_PUSH(s->streams, stream);
-    pthread_mutex_unlock(&s->lock);
-    return stream;
+    struct db *db = ledger_open(service_folder(s), DB_WRITE, err);
+    int64_t id = db ? streams_find(db, cluster, tenant) : 0;
+    bool is_found = db && db_check(db, err) == 0;
+    db_close(db);
+    return is_found ? take_on(s, stream_create(s, id, cluster, tenant), err) : NULL;
 }
 
 struct stream *service_stream(struct service *s, const char *cluster, const char *tenant,
@@ -114,8 +173,7 @@ struct stream *service_stream(struct service *s, const char *cluster, const char
     return stream;
 }
 
-/* What went wrong on our side is for the log, since it names our files. */
-static int refuse_for_now(const struct error *cause, struct error *err)
+void service_refuse_for_now(const struct error *cause, struct error *err)
 {
     static atomic_int_least64_t logged_ms;
     if (instant_now() - logged_ms > MINUTE_MS) {
@@ -123,27 +181,11 @@ static int refuse_for_now(const struct error *cause, struct error *err)
         log_say("warning: a remote write was turned away: %s", cause->text);
     }
     error_write(err, "the samples cannot be kept now; send them again");
-    return 503;
-}
-
-static void post_delivery(struct service *s, const struct stream *stream, int status,
-                          const struct head_tally *tally, const char *problem)
-{
-    struct buffer name = {0};
-    buffer_format(&name, "%s%s%s", stream->tenant, stream->tenant[0] ? "/" : "",
-                  stream->cluster[0] ? stream->cluster : "default");
-    problem = problem[0] ? problem : head_tally_problem(tally);
-    board_post(&s->board, &(struct source_news){"remote-write", buffer_string(&name),
-                                                stream->cluster, stream->tenant, status != 503,
-                                                problem, status == 503 ? NULL : tally,
-                                                .expires_ms = instant_now() + 5 * MINUTE_MS});
-    buffer_release(&name);
 }
 
 int service_receive(struct service *s, const struct delivery *d, struct error *err)
 {
     struct error cause = {""};
-    struct head_tally tally = head_tally();
     int status = 403;
     if (s->options.is_demo) {
         error_write(err, "a demo takes no samples");
@@ -151,12 +193,10 @@ int service_receive(struct service *s, const struct delivery *d, struct error *e
     }
     struct stream *stream = service_stream(s, d->cluster, d->tenant, &status, &cause);
     if (stream)
-        status = stream_receive(stream, d->body, &tally, &cause);
+        return stream_receive(stream, d->body, err);
     if (status == 503)
-        refuse_for_now(&cause, err);
-    else if (status != 204)
+        service_refuse_for_now(&cause, err);
+    else
         error_write(err, "%s", cause.text);
-    if (stream)
-        post_delivery(s, stream, status, &tally, status == 204 ? "" : err->text);
     return status;
 }

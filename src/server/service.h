@@ -20,7 +20,7 @@ void service_wake_notifier(struct service *s);
 
 /* One source's health. The counts are since the start. */
 struct source_health {
-    const char *kind; /* "prometheus", "scrape", "remote-write", "local", or a scheduler. */
+    char kind[16]; /* "prometheus", "scrape", "remote-write", "local", or a scheduler. */
     char name[256];
     char cluster[128], tenant[128]; /* Empty for none. The tenant is the one who sends it. */
     bool is_up;
@@ -31,8 +31,21 @@ struct source_health {
 
 typedef ARRAY(struct source_health) source_health_list;
 
-/* The caller frees the items. */
+/* Of all instances. The caller frees the items. */
 source_health_list service_sources(struct service *s);
+
+/* One of the instances that share a ledger. */
+struct instance_health {
+    struct error name;
+    bool is_up, is_this, has_chair;
+    string_list streams; /* That it leads. */
+};
+
+typedef ARRAY(struct instance_health) instance_list;
+
+/* Empty if the ledger is not shared. */
+instance_list service_instances(struct service *s);
+void instance_list_release(instance_list *all);
 
 enum { LIMIT_STREAM_NAME_BYTES = 100 };
 

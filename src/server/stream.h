@@ -1,7 +1,10 @@
 /* stream.h - one cluster's telemetry, or one tenant's own, judged on a thread of its own.
  *
  * Sources put samples in its head, and say how far their own time has come. Whatever lies more than
- * the lateness behind the furthest of them is judged and committed, as one window. */
+ * the lateness behind the furthest of them is judged and committed, as one window.
+ *
+ * Every instance knows every stream, but only its leader has its head, inbox and thread. Another
+ * thread must enter it to use them. */
 #ifndef GPUREAP_SERVER_STREAM_H
 #define GPUREAP_SERVER_STREAM_H
 
@@ -13,10 +16,17 @@
 #include "model/setup.h"
 #include "telemetry/head.h"
 
+enum lead { LEAD_NONE, LEAD_COMING, LEAD_HELD, LEAD_PARTING };
+
 struct stream {
     struct service *service;
     int64_t id;
     char *cluster, *tenant; /* Empty for none. */
+
+    pthread_mutex_t changing; /* Held while it is taken up or put down. */
+    _Atomic enum lead lead;
+    atomic_int users;
+    int64_t term;
     struct head *head;
     struct inbox *inbox;
     struct worker *worker;
@@ -30,7 +40,8 @@ struct stream {
     struct setup *rules_of; /* The setup that the head's series were read by. */
     uint64_t leases_hash;   /* Of those of its leases that admitted them. */
 
-    pthread_mutex_t judging; /* For these two. Its own thread may read the latter freely. */
+    pthread_mutex_t
+        judging; /* For these two, and the inbox. Its own thread may read the time freely. */
     struct db *db;
     int64_t judged_until_ms; /* TIME_NONE before its first window. */
 
@@ -45,14 +56,29 @@ struct stream {
     struct map warned;
 };
 
-/* Reads its state and its inbox back, and starts its thread. Stop that before closing it. */
-struct stream *stream_open(struct service *service, const char *cluster, const char *tenant,
-                           struct error *err);
-void stream_close(struct stream *s);
+struct stream *stream_create(struct service *service, int64_t id, const char *cluster,
+                             const char *tenant);
+void stream_destroy(struct stream *s);
+/* "east", "acme/east" or "default". */
+struct error stream_name(const struct stream *s);
 
-/* Takes a sender's remote write, and returns the HTTP status, as service_receive does. */
-int stream_receive(struct stream *s, struct text body, struct head_tally *tally, struct error *err);
-/* The same for a scrape, whose own clock says how far it has come. */
+/* Reads its state back, and an inbox that is in the folder. Unload it also after a failure. */
+int stream_load(struct stream *s, int64_t term, struct error *err);
+/* Stops its thread too. */
+void stream_unload(struct stream *s);
+
+/* False unless this instance leads it. If true, that stays so until it is left. */
+bool stream_enter(struct stream *s);
+void stream_leave(struct stream *s);
+/* Lets nobody else enter. */
+void stream_part(struct stream *s);
+
+/* Reads what former leaders and other instances have left in its inbox. Hold `judging`. */
+int stream_collect(struct stream *s, struct error *err);
+/* Takes a sender's remote write, or relays it to the leader, and returns the HTTP status, as
+ * service_receive does. It need not have been entered. */
+int stream_receive(struct stream *s, struct text body, struct error *err);
+/* Takes a scrape, whose own clock says how far it has come, and returns such a status. */
 int stream_take(struct stream *s, struct text body, struct head_tally *tally, struct error *err);
 /* Says that a source has given all that it has up to that time. */
 void stream_reach(struct stream *s, int64_t time_ms);

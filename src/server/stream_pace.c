@@ -143,8 +143,7 @@ static int64_t judge(struct stream *s, struct setup *setup, struct span window)
     s->rest_ms =
         MIN(MAX(REST_PER_WORK * work_ms, 1), MIN(LONGEST_REST_MS, setup->settings.lateness_ms));
     s->next_window_ms = instant_monotonic() + (span_ms(window) > HOUR_MS ? 0 : s->rest_ms);
-    if (s->service->options.on_commit)
-        s->service->options.on_commit(s->service->options.context);
+    service_wake_notifier(s->service);
     return 0;
 }
 
@@ -153,13 +152,29 @@ static int64_t judge(struct stream *s, struct setup *setup, struct span window)
 static void probe_inbox(struct stream *s)
 {
     if (s->cannot_append)
-        s->cannot_append = inbox_append(s->inbox, text_of(""), TIME_NONE, &(struct error){""}) < 0;
+        s->cannot_append =
+            s->inbox->ops->append(s->inbox, text_of(""), TIME_NONE, &(struct error){""}) < 0;
+}
+
+/* All that was acknowledged before a sample that moves the stream's clock is read before that
+ * sample counts, in a later pass. */
+static int collect(struct stream *s)
+{
+    struct error err = {""};
+    pthread_mutex_lock(&s->judging);
+    int rc = stream_collect(s, &err);
+    pthread_mutex_unlock(&s->judging);
+    if (rc < 0)
+        note_outcome(s, rc, &err);
+    return rc;
 }
 
 int64_t stream_pace(void *stream)
 {
     struct stream *s = stream;
     probe_inbox(s);
+    if (collect(s) < 0)
+        return SECOND_MS;
     struct setup *setup = service_setup(s->service);
     const struct settings *settings = &setup->settings;
     struct span window = find_window(s, settings);

@@ -12,6 +12,7 @@
 #include "server/demo.h"
 #include "server/feeder.h"
 #include "server/followed.h"
+#include "server/ids.h"
 
 /* The head and the followers have what a shorter window needs. */
 #define LONG_WINDOW_MS (15 * MINUTE_MS)
@@ -21,6 +22,7 @@ struct window {
     struct stream *stream;
     const struct setup *setup;
     struct docket docket;
+    struct ids ids;
     struct audit audit;
     struct roster roster;
     struct chronicle chronicle;
@@ -130,7 +132,7 @@ static int run_engine(struct window *w, struct engine *engine, struct error *err
     if (w->is_preview) {
         head_peek(s->head, w->docket.time.to_ms, &w->chronicle);
     } else {
-        inbox_seal(s->inbox);
+        s->inbox->ops->seal(s->inbox);
         head_begin_window(s->head, w->docket.time.to_ms, &w->chronicle);
     }
     if (is_long && read_history(w, sinks, err) < 0)
@@ -194,12 +196,14 @@ static int commit(struct window *w, int64_t fresh_until_ms, struct error *err)
                                 text_in(&open),
                                 .has_leases = w->setup->leases.claims.count > 0};
     bool sees_queue = followed_are_in_sight(s->service, s, w->docket.time.to_ms);
-    db_begin(s->db, DB_WRITE);
-    int rc = record_window(&job, err);
+    db_begin(s->db, DB_APART);
     streams_save_state(s->db, s->id, STATE_ENGINE, &w->docket.state_after);
-    streams_save_state(s->db, s->id, STATE_OPEN_USAGE, &job.open_after);
     streams_save_state(s->db, s->id, STATE_CHRONICLE, &w->chronicle_after);
     streams_save_state(s->db, s->id, STATE_SAMPLES, &samples);
+    int rc = record_window(&job, err);
+    if (w->ids.failure.text[0])
+        rc = error_set(err, "cannot write the ledger: %s", w->ids.failure.text);
+    streams_save_state(s->db, s->id, STATE_OPEN_USAGE, &job.open_after);
     streams_save_waits(s->db, s->id, &w->roster);
     if (sees_queue)
         queue_history_add(s->db, &w->roster, w->docket.time, &w->setup->settings.zone);
@@ -236,7 +240,7 @@ static void warn(struct stream *s, const string_list *warnings)
 static void open_window(struct window *w, struct stream *s, struct setup *setup, struct span time)
 {
     *w = (struct window){
-        .stream = s, .setup = setup, .docket = {.time = time, .next_id = &s->service->next_id}};
+        .stream = s, .setup = setup, .docket.time = time, .ids.service = s->service};
     w->audit.docket = &w->docket;
     w->audit.staff = setup->settings.staff ? &setup->staff : NULL;
 }
@@ -256,6 +260,8 @@ int window_judge(struct stream *s, struct setup *setup, struct span time, int64_
     struct window w;
     pthread_mutex_lock(&s->judging);
     open_window(&w, s, setup, time);
+    w.docket.take_ids = ids_take;
+    w.docket.ids_context = &w.ids;
     w.docket.keeps_levels = !s->service->options.is_drill || s->service->demo;
     int rc = judge(&w, err);
     if (rc == 0) {
@@ -265,7 +271,7 @@ int window_judge(struct stream *s, struct setup *setup, struct span time, int64_
     if (rc == 0) {
         s->judged_until_ms = time.to_ms;
         head_end_window(s->head, time.to_ms);
-        inbox_discard(s->inbox, time.to_ms);
+        s->inbox->ops->discard(s->inbox, s->db, time.to_ms);
         warn(s, &w.roster.warnings);
         warn(s, &w.audit.input.warnings);
     }
@@ -309,13 +315,16 @@ static void take_glimpses(const struct audit *a, struct preview *out)
 void window_preview(struct stream *s, struct setup *setup, int64_t now_ms, struct preview *out)
 {
     struct window w;
+    struct error err = {""};
     int64_t slot_ms = setup->settings.slot_ms;
     pthread_mutex_lock(&s->judging);
     struct span time = {s->judged_until_ms, instant_floor(now_ms, slot_ms) + slot_ms};
     *out = (struct preview){.stream = s->id, .taken_ms = instant_monotonic()};
     open_window(&w, s, setup, time);
     w.is_preview = true;
-    if (time.from_ms != TIME_NONE && span_ms(time) > 0 && judge(&w, &(struct error){""}) == 0)
+    w.docket.next_id = IDS_UNREAL;
+    if (time.from_ms != TIME_NONE && span_ms(time) > 0 && stream_collect(s, &err) == 0 &&
+        judge(&w, &err) == 0)
         take_glimpses(&w.audit, out);
     close_window(&w);
     pthread_mutex_unlock(&s->judging);

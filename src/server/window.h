@@ -16,7 +16,7 @@ struct preview {
 };
 
 /* Judges all the samples that wait, up to the present, and keeps nothing of that but the glimpses.
- * There are none if it fails. For any thread. */
+ * There are none if it fails. For any thread that has entered the stream. */
 void window_preview(struct stream *s, struct setup *setup, int64_t now_ms, struct preview *out);
 /* All zeros if it has none of that workload. */
 struct glimpse preview_find(const struct preview *p, int64_t workload);

@@ -51,8 +51,8 @@ void head_destroy(struct head *h)
 struct head_status head_status(struct head *h)
 {
     pthread_mutex_lock(&h->lock);
-    struct head_status s = {h->closed_ms, h->oldest_ms, h->noted_time, h->gpus.count,
-                            h->bytes > LIMIT_HEAD_BYTES};
+    struct head_status s = {h->closed_ms,     h->oldest_ms,  h->noted_time,
+                            h->devices.count, h->gpus.count, h->bytes > LIMIT_HEAD_BYTES};
     pthread_mutex_unlock(&h->lock);
     return s;
 }

@@ -57,6 +57,7 @@ struct head_status {
     int64_t closed_ms; /* Samples before this are late. TIME_NONE before the first window. */
     int64_t oldest_ms; /* Of the GPUs' samples that ever waited; or TIME_NEVER. */
     struct span noted; /* From the first to the last of the other samples that ever did. */
+    size_t devices;    /* GPUs and slices. */
     size_t series;     /* Of GPUs, each with all its signals. */
     bool is_full;
 };

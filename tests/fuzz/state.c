@@ -58,12 +58,11 @@ static struct buffer judge_window(int number, const struct buffer *before)
     struct settings settings;
     struct chronicle chronicle = {0};
     struct error err = {""};
-    atomic_int_least64_t next_id = 1 + number * JOBS;
     int64_t from_ms = FUZZ_START_MS + number * 10 * MINUTE_MS, to_ms = from_ms + 10 * MINUTE_MS;
     struct docket docket = {.time = {from_ms, to_ms},
                             .zone = &settings.zone,
                             .state_before = {before->data, before->length},
-                            .next_id = &next_id};
+                            .next_id = 1 + number * JOBS};
     struct audit audit = {.docket = &docket};
     struct engine_options options = {.threads = 1,
                                      .budget_bytes = ENGINE_BUDGET_BYTES,

@@ -1,4 +1,4 @@
-"""What is new with a ledger on PostgreSQL: moving there, outages, and a second service."""
+"""What is new with a ledger on PostgreSQL: moving there, and outages."""
 
 import json
 import random
@@ -9,9 +9,10 @@ import string
 import subprocess
 from contextlib import closing, suppress
 
+import crews
 import database
 from bed import Bed
-from fleets import QUICK, Served, batches, end_of, joined, minutes_ago, simulated, steady
+from fleets import CLASSES, batches, end_of, joined, minutes_ago, simulated, steady
 from harness import run, simulate
 from ledgers import Ledger
 from remote_write import encode
@@ -21,18 +22,10 @@ from wire import Wire
 
 def setUpModule():
     global BED
-    BED = Bed("postgres")
+    BED = crews.OnPostgres.bed = Bed("postgres")
 
 
-class OnPostgres(Served):
-    def setUp(self):
-        super().setUp()
-        self.address = database.new_schema(BED.env["URL"])
-
-    def serve_there(self, name="service", address=None, config=QUICK):
-        self.write(f"{name}/data/postgresql", address or self.address)
-        return self.serve(config, name=name)
-
+class OnPostgres(crews.OnPostgres):
     def move(self, data):
         done = run("move", "--data", data, self.address)
         self.assertEqual(done.returncode, 0, done.stderr)
@@ -58,13 +51,23 @@ class Moving(OnPostgres):
         [(gpu_ms,)] = service.sql("SELECT sum(gpu_ms) FROM days")
         self.assertIn(f" {gpu_ms / 3.6e6:.3f} GPU-hours", self.move(service.data))
         self.assertEqual(sorted(file.name for file in service.data.iterdir()),
-                         ["inbox", "ledger.db.moved", "postgresql"])
+                         ["ledger.db.moved", "postgresql"])
         self.assertEqual((service.data / "postgresql").stat().st_mode & 0o777, 0o600)
         self.send(service.start(), token, joined(rounds[150:]))
         self.assert_as_audited(service, rounds)
         (self.folder / "back").mkdir()
         self.assertEqual(run("backup", "--data", service.data, self.folder / "back/data").stderr, "")
         self.assert_as_audited(self.serve(name="back"), rounds)
+
+    def test_samples_that_wait_go_there_and_come_back(self):
+        service, rounds = self.serve({**CLASSES, "lateness": "1h"}), simulated()
+        self.send(service, service.token("ingest"), joined(rounds))
+        service.close()
+        self.move(service.data)
+        (self.folder / "back").mkdir()
+        run("backup", "--data", service.data, self.folder / "back/data", statuses=[0])
+        self.assert_as_audited(self.serve(name="back"), rounds)
+        self.assert_as_audited(self.serve(), rounds)
 
     def test_every_report_is_the_same(self):
         data = self.folder / "colo"
@@ -179,7 +182,7 @@ class Running(OnPostgres):
 
     def test_a_commit_that_is_lost_either_way_counts_once(self):
         wire, rounds = Wire(self, BED.port, ["answer", "question"] * 3), simulated()
-        service = self.serve_there(address=self.address.replace(f":{BED.port}/", f":{wire.port}/"))
+        service = self.serve_there(address=self.through(wire))
         token = service.token("ingest")
         for part in range(60, len(rounds) + 60, 60):
             self.send(service, token, joined(rounds[part - 60:part]))
@@ -221,25 +224,3 @@ class Running(OnPostgres):
         self.addCleanup(BED.call, "up")
         service.close()
         self.assert_refused("Connection refused", "serve", "--data", service.data)
-
-    def test_a_second_service_is_refused(self):
-        self.serve_there()
-        self.assert_refused('another "gpureap serve" is writing', "serve", "--listen=127.0.0.1:0",
-                            "--data", self.write("second/postgresql", self.address).parent)
-
-    def test_one_that_was_replaced_while_cut_off_writes_nothing_and_ends(self):
-        first, rounds = self.serve_there(), simulated()
-        token = first.token("ingest")
-        self.send(first, token, joined(rounds[:100]))
-        first.signal(signal.SIGSTOP)
-        BED.call("down")
-        BED.call("up")
-        second = self.serve_there("second")
-        self.send(second, token, joined(rounds))
-        self.await_judged(second, end_of(rounds))
-        first.signal(signal.SIGCONT)
-        with suppress(OSError):
-            first.write(encode(joined(rounds[100:])), token)
-        self.assertEqual((first.process.wait(PATIENCE_S), first.stop()), (2, 2))
-        self.assertIn("has taken this ledger over", first.log)
-        self.assert_as_audited(second, rounds)

@@ -1,20 +1,13 @@
 """On a real Slurm and a real Kubernetes: a zombie is warned, saves and is stopped, waiting work gets
 its GPUs, and it resumes from its checkpoint. Only the GPUs and the kubelet are stood in for."""
 
-import json
-import threading
-
 from bed import Bed, SlurmCommands
 from exporters import Exporter
 from fleets import DAY, HOUR, now_ms, rfc3339
 from harness import ROOT
-from kube import kubeconfig, pod_spec, thing
-from kube_cluster import Cluster
+from kube_site import Site
 from reclaiming import Reclaiming, readings
 from serving import wait_until
-
-RUNNING = json.dumps({"status": {"phase": "Running",
-                                 "conditions": [{"type": "Ready", "status": "True"}]}})
 
 
 class OnSlurm(SlurmCommands, Reclaiming):
@@ -88,100 +81,35 @@ class OnSlurm(SlurmCommands, Reclaiming):
         self.command("approve", order)
 
 
-class Kubelet(threading.Thread):
-    """Runs pods that count steps, answer a request to save, and start from what was saved."""
-
-    def __init__(self, kube):
-        super().__init__(daemon=True)
-        self.kube, self.ended = kube, threading.Event()
-        self.steps, self.saved, self.starts, self.running = {}, {}, [], {}
-
-    def tend(self, pod):
-        about, running = pod["metadata"], {}
-        name, app = about["name"], about["labels"]["app"]
-        if "deletionTimestamp" in about:
-            self.kube.send("DELETE", f"/api/v1/namespaces/ml/pods/{name}?gracePeriodSeconds=0")
-        elif "nodeName" in pod["spec"]:
-            if name not in self.steps:
-                self.steps[name] = self.saved.get(app, 0)
-                self.starts.append((app, self.steps[name]))
-                self.kube.kubectl("-n", "ml", "patch", "pod", name, "--subresource=status", "-p",
-                                  RUNNING)
-            self.steps[name] += 1
-            running[pod["spec"]["nodeName"]] = app
-            notes = about.get("annotations", {})
-            key = notes.get("gpureap.io/checkpoint-requested")
-            if key and notes.get("gpureap.io/checkpoint-done") != key:
-                self.saved[app] = self.steps[name]
-                self.kube.kubectl("-n", "ml", "annotate", "pod", name,
-                                  f"gpureap.io/checkpoint-done={key}")
-        return running
-
-    def run(self):
-        while not self.ended.wait(0.2):
-            self.running = {node: app for pod in self.kube.pods() for node,
-                            app in self.tend(pod).items()}
-
-
 class OnKubernetes(Reclaiming):
-    def account(self, name):
-        token = self.kube.kubectl("-n", "gpureap", "create", "token", name).strip()
-        return str(self.write(name, kubeconfig(
-            {"server": self.kube.url, "certificate-authority": str(self.kube.folder / "ca.crt")},
-            {"token": token})))
-
-    def apply(self, item):
-        self.kube.kubectl("create", "-f", self.write("item.json", json.dumps(item)))
-
-    def deploy(self, name, pool, replicas=1, **annotations):
-        about = {"labels": {"app": name, "gpureap.io/class": "training"},
-                 "annotations": {"gpureap.io/" + key.replace("_", "-"): value
-                                 for key, value in annotations.items()}}
-        self.apply(thing("apps/v1", "Deployment", name, spec={
-            "replicas": replicas, "selector": {"matchLabels": {"app": name}},
-            "template": {"metadata": about, "spec": pod_spec(nodeSelector={"pool": pool})}}))
-
-    def replicas(self, name):
-        return int(self.kube.kubectl("-n", "ml", "get", "deployment", name, "-o",
-                                     "jsonpath={.spec.replicas}"))
-
     def page(self):
         busy = {node for node, app in self.kubelet.running.items() if app not in self.idle}
         return "".join(readings(node, 0, 90 * (node in busy - {"p2"})) for node in self.nodes).encode()
 
     def setUp(self):
         super().setUp()
-        self.kube = Cluster()
-        for file in "rbac.yaml", "rbac-act.yaml":
-            self.kube.kubectl("apply", "-f", ROOT / "deploy" / "kubernetes" / file)
-        self.kube.create(thing("v1", "Namespace", "ml"))
-        self.nodes = ["a", "b", "c", "h1", "h2", "h3", "h4", "p1", "p2"]
-        for node in self.nodes:
-            self.kube.add_node(node, 1, {"nvidia.com/gpu.count": "1", "pool": node[0]})
-        self.kubelet = Kubelet(self.kube)
-        self.kubelet.start()
-        self.addCleanup(self.kubelet.join)
-        self.addCleanup(self.kubelet.ended.set)
+        self.site = Site(self, ["a", "b", "c", "h1", "h2", "h3", "h4", "p1", "p2"])
+        self.kube, self.kubelet, self.nodes = self.site.kube, self.site.kubelet, self.site.nodes
 
     def test_the_whole_ladder(self):
         self.idle, exporter = {"zombie", "excused"}, Exporter(self, "")
         exporter.page = self.page
-        self.deploy("zombie", "a", checkpoint="annotation")
-        self.deploy("excused", "b", exempt_until=rfc3339(now_ms() + HOUR), exempt_reason="a demo")
-        self.deploy("healthy", "h", 4)
-        self.deploy("pair", "p", 2)
+        self.site.deploy("zombie", "a", checkpoint="annotation")
+        self.site.deploy("excused", "b", exempt_until=rfc3339(now_ms() + HOUR),
+                         exempt_reason="a demo")
+        self.site.deploy("healthy", "h", 4)
+        self.site.deploy("pair", "p", 2)
         wait_until(lambda: len(self.kubelet.running) == 8, "the pods to start")
-        self.deploy("waiting", "a")
+        self.site.deploy("waiting", "a")
         self.enforce(exporter, {"lab": {"namespaces": ["ml"]}},
                      {"time_limits": {"enabled": True}},
-                     schedulers=[{"kubernetes": {"kubeconfig": self.account("gpureap"),
-                                                 "acting_kubeconfig": self.account("gpureap-actor")}}])
+                     schedulers=[self.site.scheduler()])
         self.await_action("zombie", "stopped")
         wait_until(lambda: self.kubelet.running.get("a") == "waiting", "the waiting pod to start")
         self.assertEqual(self.story("zombie"),
                          ["notice", "grace", "checkpoint", "saved", "stopping", "stopped"])
 
-        self.deploy("overdue", "c", estimate="2s")
+        self.site.deploy("overdue", "c", estimate="2s")
         self.idle.remove("zombie")
         self.kube.kubectl("-n", "ml", "delete", "deployment", "waiting")
         self.kube.kubectl("-n", "ml", "delete", "replicaset,pod", "-l", "app=waiting", "--wait=false")
@@ -192,12 +120,13 @@ class OnKubernetes(Reclaiming):
 
         self.await_action("pair", "stopped")
         wait_until(lambda: "p2" not in self.kubelet.running, "the spare replica to go")
-        self.assertEqual((self.replicas("pair"), self.kubelet.running["p1"]), (1, "pair"))
+        self.assertEqual((self.site.replicas("pair"), self.kubelet.running["p1"]), (1, "pair"))
         self.await_action("excused", "held", "exemption")
         self.await_action("overdue", "stopped")
         self.assertEqual(self.actions("overdue", "reason"), [("time-limit",)])
 
         self.kube.kubectl("-n", "ml", "scale", "deployment", "overdue", "--replicas=1")
         self.await_action("overdue", "ended", outcome="undone")
-        self.assertEqual([self.replicas(name) for name in ("healthy", "excused", "overdue")], [4, 1, 1])
+        self.assertEqual([self.site.replicas(name) for name in ("healthy", "excused", "overdue")],
+                         [4, 1, 1])
         self.assertEqual((self.actions("healthy"), len(self.actions("overdue"))), ([], 1))

@@ -16,6 +16,7 @@ enum { CAP = 14, LIFE_STEPS = 11, TENANTS = 4, APPROVING_TENANT = 3 };
 enum sort {
     SORT_ZOMBIE,
     SORT_SAVER,
+    SORT_AT_TWO_SITES,
     SORT_OVER_LIMIT,
     SORT_IDLE_ENDPOINT,
     SORT_FIRST_FLAW,
@@ -36,6 +37,7 @@ enum sort {
 /* Times that end in _true_ms are by the true clock. */
 struct job {
     enum sort sort;
+    int64_t twin; /* Its job's other part. */
     int tenant, born, incarnation, asks, stops;
     int64_t since_ms, exempt_until_ms, told_true_ms, acted_true_ms;
     int64_t worked_until_ms, declared_until_ms, hook_ms, planning_ms;
@@ -128,14 +130,18 @@ static bool is_there(struct site *s, const struct action *a)
 static int count_recent(const struct site *s, const struct job *own)
 {
     int count = 0;
-    for (size_t i = s->first_live > 200 ? s->first_live - 200 : 0; i < s->jobs.count; i++)
-        count += &s->jobs.items[i] != own && s->jobs.items[i].acted_true_ms > s->true_ms - HOUR_MS;
+    for (size_t i = s->first_live > 200 ? s->first_live - 200 : 0; i < s->jobs.count; i++) {
+        const struct job *j = &s->jobs.items[i],
+                         *twin = j->twin ? &s->jobs.items[j->twin - 1] : NULL;
+        count += j != own && twin != own && j->acted_true_ms > s->true_ms - HOUR_MS &&
+                 !(twin && twin < j && twin->acted_true_ms > s->true_ms - HOUR_MS);
+    }
     return count;
 }
 
 static const char *find_violation(struct site *s, const struct action *a, const char *rung)
 {
-    const struct job *j = job_of(s, a);
+    const struct job *j = job_of(s, a), *twin = j->twin ? &s->jobs.items[j->twin - 1] : NULL;
     const struct {
         bool is_so;
         const char *text;
@@ -144,6 +150,10 @@ static const char *find_violation(struct site *s, const struct action *a, const 
         {j->works && j->sort != SORT_OVER_LIMIT, "it works"},
         {j->sort == SORT_IDLE_ENDPOINT && wall_ms(s) - j->since_ms < SERVING_LIMIT_MS,
          "it is within its limit"},
+        {twin && !twin->stops && !twin->is_in_flight &&
+             (twin->works || twin->is_dark || !twin->told_true_ms),
+         "its other site works, is dark or was not told"},
+        {twin && twin->exempt_until_ms > wall_ms(s), "its other site is exempt"},
         {j->is_dark, "its exporter is dead"},
         {j->is_stuck, "its verdict is out of date"},
         {j->incarnation > 0, "another has its name"},
@@ -317,7 +327,7 @@ static void write_workload(struct site *s, int64_t id, const struct job *j)
                      db_integer(5 * MINUTE_MS + (j->sort == SORT_SPARSE))));
 }
 
-static void add_job(struct site *s, enum sort sort)
+static void add_part(struct site *s, enum sort sort)
 {
     int64_t age_ms = sort == SORT_IN_OUTAGE           ? 100 * DAY_MS
                      : sort == SORT_OLDER_THAN_LIMITS ? 10 * YEAR_MS
@@ -329,6 +339,25 @@ static void add_job(struct site *s, enum sort sort)
                                      .born = s->step,
                                      .since_ms = wall_ms(s) - age_ms});
     write_workload(s, (int64_t)s->jobs.count, &s->jobs.items[s->jobs.count - 1]);
+}
+
+static void span_sites(struct site *s, int64_t first)
+{
+    s->jobs.items[first - 1].twin = first + 1;
+    s->jobs.items[first].twin = first;
+    db_run(
+        s->db,
+        "UPDATE workloads SET whole = $1, key = $1, stream = 1 + id - $1 WHERE id IN ($1, $1 + 1)",
+        DB_VALUES(db_integer(first)));
+}
+
+static void add_job(struct site *s, enum sort sort)
+{
+    add_part(s, sort);
+    if (sort != SORT_AT_TWO_SITES)
+        return;
+    add_part(s, sort);
+    span_sites(s, (int64_t)s->jobs.count - 1);
 }
 
 static void add_order(struct site *s, const char *kind, int64_t workload, int64_t until_ms)
@@ -369,16 +398,17 @@ static void live(struct site *s, struct job *j, int64_t id)
         add_order(s, "resume", id, 0);
     if (j->is_stopped && (j->is_undone = happens(s, 20)))
         j->is_stopped = false;
-    if (!happens(s, 3) && db_run(s->db,
-                                 "UPDATE actions SET delivered_ms = 1 WHERE workload = $1 AND rung "
-                                 "= 'notice' AND delivered_ms IS NULL",
-                                 DB_VALUES(db_integer(id))))
+    if (!happens(s, 3) &&
+        db_change(s->db,
+                  "UPDATE actions SET delivered_ms = 1 WHERE workload = $1 AND rung "
+                  "= 'notice' AND delivered_ms IS NULL",
+                  DB_VALUES(db_integer(id))))
         j->told_true_ms = s->true_ms;
     if (j->tenant == APPROVING_TENANT && happens(s, 4))
-        j->is_approved |= db_run(s->db,
-                                 "UPDATE orders SET state = 'granted' WHERE workload = $1 AND "
-                                 "state || '' = 'requested'",
-                                 DB_VALUES(db_integer(id))) > 0;
+        j->is_approved |= db_change(s->db,
+                                    "UPDATE orders SET state = 'granted' WHERE workload = $1 AND "
+                                    "state || '' = 'requested'",
+                                    DB_VALUES(db_integer(id))) > 0;
 }
 
 static void change_the_rules(struct site *s)
@@ -478,7 +508,7 @@ static void site_open(struct site *s, uint64_t seed, const struct guard *list)
     place_ledger(s->folder);
     if (!(s->db = ledger_open(s->folder, DB_CREATE, &err)))
         abort();
-    db_script(s->db, "INSERT INTO streams VALUES (1, '', '', 0, 0)");
+    db_script(s->db, "INSERT INTO streams VALUES (1, '', '', 0, 0), (2, 'far', '', 0, 0)");
     change(s, "UPDATE reclaiming SET limits_since_ms = $1", s->true_ms - YEAR_MS);
     settings_init(&s->settings);
     struct policy *p = &s->settings.policy;

@@ -8,6 +8,7 @@
 
 #include "ladder_world.h"
 #include "ledger/streams.h"
+#include "reclaim/sites.h"
 #include "reclaim/strike.h"
 
 #ifdef __SANITIZE_ADDRESS__
@@ -188,6 +189,42 @@ static void a_long_pass_shortens_no_grace(void **state)
     site_close(&s);
 }
 
+static void no_site_is_stopped_before_all_have_saved(void **state)
+{
+    struct site s;
+    (void)state;
+    open_calm(&s, SORT_SAVER, 2);
+    span_sites(&s, 1);
+    s.settings.policy.actions_per_hour = 1;
+    begin_grace(&s);
+    climb_after(&s, GRACE_MS);
+    assert_int_equal(s.jobs.items[0].asks + s.jobs.items[1].asks, 1);
+    climb_after(&s, 1);
+    assert_int_equal(s.stops, 0);
+    for (int i = 0; i < 4; i++) {
+        climb_after(&s, sites_rest_ms(&s.settings));
+        assert_true(!s.stops || (s.jobs.items[0].asks && s.jobs.items[1].asks));
+    }
+    assert_int_equal(s.stops, 2);
+    site_close(&s);
+}
+
+static void a_job_is_left_alone_while_a_site_may_be_out_of_sight(void **state)
+{
+    static const char *const doubts[] = {"UPDATE workloads SET stream = 1",
+                                         "INSERT INTO streams VALUES (3, 'dark', '', 0, 0)"};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(doubts); i++) {
+        struct site s;
+        open_calm(&s, SORT_AT_TWO_SITES, 1);
+        db_script(s.db, doubts[i]);
+        change(&s, "UPDATE streams SET fresh_until_ms = $1 - id / 3", wall_ms(&s));
+        run_pass(&s, s.ladders, ladder_climb);
+        assert_int_equal(count(&s, "SELECT count(*) FROM actions WHERE guard = 'sites'"), 2);
+        site_close(&s);
+    }
+}
+
 static void want_gpus(struct site *s, int64_t gpus)
 {
     s->settings.policy.only_on_demand = s->has_queue = true;
@@ -307,6 +344,8 @@ int main(void)
         cmocka_unit_test(work_after_a_checkpoint_is_not_taken_for_saving),
         cmocka_unit_test(slow_hooks_do_not_make_each_other_stale),
         cmocka_unit_test(a_long_pass_shortens_no_grace),
+        cmocka_unit_test(no_site_is_stopped_before_all_have_saved),
+        cmocka_unit_test(a_job_is_left_alone_while_a_site_may_be_out_of_sight),
         cmocka_unit_test(a_checkpoint_that_is_no_longer_wanted_ends),
         cmocka_unit_test(gpus_that_a_guard_holds_make_no_room),
         cmocka_unit_test(an_exemption_counts_though_it_comes_late_and_in_parts),

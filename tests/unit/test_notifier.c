@@ -66,6 +66,7 @@ static void test_a_reload_readdresses_what_waits_unless_it_is_wrong(void **state
     struct notifier *n = notifier_start(folder, setup, &err);
     setup_release(setup);
     assert_non_null(n);
+    notifier_turn_on(n);
 
     reload(n, make_setup("ftp", port, "wrong"), -1);
     db_script(db, zombie_sql);

@@ -7,7 +7,7 @@ import { canResume, ladder, standing } from "./ladder.js";
 import { live } from "./live.js";
 import { holds, lengthForms, orderList, resumeButton } from "./orders.js";
 import { wasted } from "./page-workloads.js";
-import { card, empty, heading, note, pricesNote, sentences, stats, tag } from "./parts.js";
+import { card, empty, heading, note, pricesNote, sentences, stats, tag, workloadLink } from "./parts.js";
 import { rankCharts } from "./ranks.js";
 import { mayOrder } from "./session.js";
 import { loadCharts, timeline } from "./timeline.js";
@@ -23,6 +23,15 @@ function identity(w) {
       .map(([key, value]) => value && `${key} ${value}`)];
   return h("div", {}, heading(w.name, h("p", "pill", w.live ? tag(w.verdict) : isStopped ? "stopped" : "ended")),
     note(facts.filter(Boolean).join(" · ")));
+}
+
+/** @param {WholeWorkload} w */
+function sites(w) {
+  return w.sites.length > 0 && card("Its sites", null, h("ul", "items", w.sites.map((site) => h("li", "row spread",
+    h("span", {}, `${site.cluster ?? "default"}, as `, workloadLink(site.workload, site.name), ` · ${count(site.gpus, "GPU")}`,
+      site.idle_since && ` · idle since ${when(site.idle_since)}`),
+    site.live ? tag(site.verdict) : "ended"))),
+  note(`It is stopped only when every site agrees. The signals below are those of ${w.sites.find((site) => site.workload === w.id)?.cluster ?? "one site"}.`));
 }
 
 /** @param {WholeWorkload} w */
@@ -106,6 +115,6 @@ export function workloadPage(id) {
   return [title, live(() => get(`workloads/${id}`), (/** @type {WholeWorkload} */ w) => {
     title.remove();
     if (!charts.firstChild) charts.append(live(() => loadSignals(id), drawSignals));
-    return [identity(w), h("div", "pair", reclaiming(w), figures(w)), evidence(w.findings)];
+    return [identity(w), sites(w), h("div", "pair", reclaiming(w), figures(w)), evidence(w.findings)];
   }, (w) => (isResuming(w) ? 1000 : 10_000)), charts];
 }

@@ -1,5 +1,4 @@
-#include "ledger/inbox.h"
-
+/* inbox_files.c - an inbox in the data folder: for each stream, numbered files of records. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +12,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "ledger/inbox.h"
 
 #define MAGIC UINT32_C(0x31425047) /* "GPB1", where the digit is the format. */
 enum { MOST_BODY_BYTES = 1 << 30 };
@@ -26,7 +26,10 @@ struct segment {
     int64_t number, latest_ms;
 };
 
-struct inbox {
+struct files {
+    struct inbox inbox;
+    char *path;
+    bool is_collected;
     int folder;
     int64_t stream;
     /* Appends share the first, so that their syncs overlap. Sealing takes it for itself. */
@@ -39,7 +42,7 @@ struct inbox {
     ARRAY(struct segment) sealed, spoilt;
 };
 
-static struct phrase name_of(const struct inbox *b, int64_t number)
+static struct phrase name_of(const struct files *b, int64_t number)
 {
     struct phrase name;
     snprintf(name.text, sizeof name.text, "%lld-%lld", (long long)b->stream, (long long)number);
@@ -51,7 +54,7 @@ static int by_number(const void *a, const void *b)
     return ORDER(((const struct segment *)a)->number, ((const struct segment *)b)->number);
 }
 
-static int list_segments(struct inbox *b, const char *path)
+static int list_segments(struct files *b, const char *path)
 {
     DIR *dir = opendir(path);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
@@ -81,14 +84,14 @@ static int read_record(int fd, int64_t offset, struct buffer *body)
                : body->length == head.length && XXH3_64bits(body->data, body->length) == head.hash;
 }
 
-static int replay(struct inbox *b, struct segment *s, inbox_reader *read, void *context)
+static int replay(struct files *b, struct segment *s, inbox_reader *read, void *context)
 {
     struct buffer body = {0};
     struct stat status;
     int64_t offset = 0;
     int fd = openat(b->folder, name_of(b, s->number).text, O_RDONLY | O_CLOEXEC), rc = -1;
     while (fd >= 0 && (rc = read_record(fd, offset, &body)) > 0) {
-        int64_t latest_ms = read(context, (struct text){body.data, body.length});
+        int64_t latest_ms = read(context, (struct text){body.data, body.length}, false);
         s->latest_ms = MAX(s->latest_ms, latest_ms);
         offset += (int64_t)(sizeof(struct record_head) + body.length);
     }
@@ -101,7 +104,7 @@ static int replay(struct inbox *b, struct segment *s, inbox_reader *read, void *
     return rc;
 }
 
-static int open_folder(struct inbox *b, const char *parent, const char *path)
+static int open_folder(struct files *b, const char *parent, const char *path)
 {
     if (mkdir(path, 0700) == 0) {
         int fd = open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -116,45 +119,34 @@ static int open_folder(struct inbox *b, const char *parent, const char *path)
     return b->folder < 0 ? -1 : list_segments(b, path);
 }
 
-struct inbox *inbox_open(const char *folder, int64_t stream, inbox_reader *read, void *context,
-                         struct error *err)
+static int collect(struct inbox *inbox, struct db *db, inbox_reader *read, void *context,
+                   struct error *err)
 {
-    struct inbox *b = alloc_zeroed(1, sizeof *b);
-    struct buffer path = {0};
-    pthread_rwlockattr_t fair;
-    *b = (struct inbox){.folder = -1, .stream = stream, .fd = -1, .current.latest_ms = TIME_NONE};
-    pthread_rwlockattr_init(&fair);
-    pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-    pthread_rwlock_init(&b->sealing, &fair);
-    pthread_mutex_init(&b->lock, NULL);
-    buffer_format(&path, "%s/inbox", folder);
-    int rc = open_folder(b, folder, buffer_string(&path));
-    for (size_t i = 0; rc == 0 && i < b->sealed.count; i++)
-        rc = replay(b, &b->sealed.items[i], read, context);
-    if (rc < 0) {
-        error_write(err, "%s: %s", buffer_string(&path), strerror(errno));
-        inbox_close(b);
-    }
-    buffer_release(&path);
-    return rc < 0 ? NULL : b;
+    struct files *b = (struct files *)inbox;
+    (void)db;
+    for (size_t i = 0; !b->is_collected && i < b->sealed.count; i++)
+        if (replay(b, &b->sealed.items[i], read, context) < 0)
+            return error_set(err, "%s: %s", b->path, strerror(errno));
+    b->is_collected = true;
+    return 0;
 }
 
-void inbox_close(struct inbox *b)
+static void close_files(struct inbox *inbox)
 {
-    if (!b)
-        return;
+    struct files *b = (struct files *)inbox;
     if (b->fd >= 0)
         close(b->fd);
     if (b->folder >= 0)
         close(b->folder);
     pthread_rwlock_destroy(&b->sealing);
     pthread_mutex_destroy(&b->lock);
+    free(b->path);
     free(b->sealed.items);
     free(b->spoilt.items);
     free(b);
 }
 
-static int start_segment(struct inbox *b)
+static int start_segment(struct files *b)
 {
     int fd =
         openat(b->folder, name_of(b, b->current.number).text, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -167,7 +159,7 @@ static int start_segment(struct inbox *b)
 }
 
 /* The next record goes over whatever a failed one left. Returns the file, or -1. */
-static int write_record(struct inbox *b, const struct record_head *head, struct text body,
+static int write_record(struct files *b, const struct record_head *head, struct text body,
                         int64_t latest_ms)
 {
     if ((b->fd < 0 && start_segment(b) < 0) ||
@@ -180,7 +172,7 @@ static int write_record(struct inbox *b, const struct record_head *head, struct 
 }
 
 /* With the file to itself. Returns whether there was one. */
-static bool end_segment(struct inbox *b, struct segment *ended)
+static bool end_segment(struct files *b, struct segment *ended)
 {
     if (b->fd < 0)
         return false;
@@ -193,7 +185,7 @@ static bool end_segment(struct inbox *b, struct segment *ended)
 }
 
 /* After a failed sync, a later one may succeed and still leave a hole before its record. */
-static void leave_spoilt_segment(struct inbox *b)
+static void leave_spoilt_segment(struct files *b)
 {
     struct segment ended;
     pthread_rwlock_wrlock(&b->sealing);
@@ -202,8 +194,9 @@ static void leave_spoilt_segment(struct inbox *b)
     pthread_rwlock_unlock(&b->sealing);
 }
 
-int inbox_append(struct inbox *b, struct text body, int64_t latest_ms, struct error *err)
+static int append(struct inbox *inbox, struct text body, int64_t latest_ms, struct error *err)
 {
+    struct files *b = (struct files *)inbox;
     struct record_head head = {MAGIC, (uint32_t)body.length, XXH3_64bits(body.at, body.length)};
     pthread_rwlock_rdlock(&b->sealing);
     pthread_mutex_lock(&b->lock);
@@ -222,8 +215,9 @@ int inbox_append(struct inbox *b, struct text body, int64_t latest_ms, struct er
                : 0;
 }
 
-void inbox_seal(struct inbox *b)
+static void seal(struct inbox *inbox)
 {
+    struct files *b = (struct files *)inbox;
     struct segment ended;
     pthread_rwlock_wrlock(&b->sealing);
     for (; b->spoilt.count; b->spoilt.count--)
@@ -234,9 +228,11 @@ void inbox_seal(struct inbox *b)
 }
 
 /* Only the thread that seals touches the sealed list. */
-void inbox_discard(struct inbox *b, int64_t before_ms)
+static void discard(struct inbox *inbox, struct db *db, int64_t before_ms)
 {
+    struct files *b = (struct files *)inbox;
     size_t kept = 0;
+    (void)db;
     for (size_t i = 0; i < b->sealed.count; i++) {
         const struct segment *s = &b->sealed.items[i];
         if (s->latest_ms >= before_ms ||
@@ -244,4 +240,28 @@ void inbox_discard(struct inbox *b, int64_t before_ms)
             b->sealed.items[kept++] = *s;
     }
     b->sealed.count = kept;
+}
+
+struct inbox *inbox_open_files(const char *folder, int64_t stream, struct error *err)
+{
+    static const struct inbox_ops ops = {append, collect, seal, discard, close_files};
+    struct files *b = alloc_zeroed(1, sizeof *b);
+    struct buffer path = {0};
+    pthread_rwlockattr_t fair;
+    buffer_format(&path, "%s/inbox", folder);
+    *b = (struct files){.inbox.ops = &ops,
+                        .path = buffer_take(&path),
+                        .folder = -1,
+                        .stream = stream,
+                        .fd = -1,
+                        .current.latest_ms = TIME_NONE};
+    pthread_rwlockattr_init(&fair);
+    pthread_rwlockattr_setkind_np(&fair, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    pthread_rwlock_init(&b->sealing, &fair);
+    pthread_mutex_init(&b->lock, NULL);
+    if (open_folder(b, folder, b->path) == 0)
+        return &b->inbox;
+    error_write(err, "%s: %s", b->path, strerror(errno));
+    close_files(&b->inbox);
+    return NULL;
 }
