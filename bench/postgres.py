@@ -15,7 +15,7 @@ sys.path[1:1] = str(TESTS), str(TESTS / "system")
 
 import database  # noqa: E402
 import monthly  # noqa: E402
-from bed import Bed  # noqa: E402
+from bed import Bed, wait_for_the_disk  # noqa: E402
 from harness import BINARY  # noqa: E402
 
 
@@ -50,10 +50,6 @@ def main(kept, scratch, server):
     compare("Judging and acting on two days of 200 GPUs", 1,
             ["simulate", "--fleet=colo", "--gpus=200", "--duration=1d", "--ladder=1d"],
             scratch / "here", scratch / "there")
-
-
-def wait_for_the_disk(folder):
-    (folder / "flags").write_text("--fsync=on\n")
 
 
 with ExitStack() as stack:

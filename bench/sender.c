@@ -4,7 +4,8 @@
  *
  * Usage: sender GPUS START-MS INTERVAL-MS POD-LIFE-MS URL... For each number on standard input it
  * sends that many scrapes, and prints the samples so far. With a pod life of 0, pods last as long
- * as their jobs; otherwise each also has a request counter. TOKEN is the bearer token. */
+ * as their jobs; otherwise each also has a request counter. TOKEN is the bearer token. With
+ * BALANCED set, each request goes to just the next URL, as through a balancer. */
 #include <stdio.h>
 
 #include "net/http.h"
@@ -46,7 +47,9 @@ struct gpu {
 struct sender {
     struct world world;
     struct gpu *gpus;
-    int64_t pod_life_ms, samples;
+    int64_t pod_life_ms, samples, requests;
+    int urls;
+    bool is_balanced;
     struct http *receivers[MOST_URLS];
     struct shard {
         struct buffer unpacked;
@@ -64,9 +67,9 @@ static void flush(struct sender *s, struct shard *shard)
     remote_write_pack(&shard->unpacked, &s->body);
     struct http_request request = {
         .path = "/api/v1/write", .headers = headers, .body = {s->body.data, s->body.length}};
-    for (int i = 0; shard->samples && i < MOST_URLS && s->receivers[i]; i++) {
+    for (int i = 0; shard->samples && i < (s->is_balanced ? 1 : s->urls); i++) {
         struct error err = {""};
-        if (http_fetch(s->receivers[i], &request, &s->reply, &err) < 0) {
+        if (http_fetch(s->receivers[s->requests++ % s->urls], &request, &s->reply, &err) < 0) {
             fprintf(stderr, "sender: %s\n", err.text);
             exit(1);
         }
@@ -181,7 +184,9 @@ int main(int argc, char **argv)
     s.gpus = alloc_zeroed((size_t)options.gpus, sizeof *s.gpus);
     for (int i = 0; i < options.gpus; i++)
         s.gpus[i].reading = (struct world_reading){.gpu = i, .steps = AGE_MS / options.interval_ms};
-    for (int i = 0; i < argc - 5; i++) {
+    s.urls = argc - 5;
+    s.is_balanced = getenv("BALANCED");
+    for (int i = 0; i < s.urls; i++) {
         servers[i] = (struct http_server){.url = argv[5 + i]};
         http_set_token(&servers[i], NULL, getenv("TOKEN"));
         s.receivers[i] = http_open(&servers[i]);

@@ -21,11 +21,11 @@ LATENESS = 5 * MINUTE
 
 
 class Sender:
-    def __init__(self, service, gpus, start, interval, pod_life=0, *other_urls):
+    def __init__(self, service, gpus, start, interval, pod_life=0, *other_urls, **env):
         self.service, self.time, self.interval = service, start, interval
         self.process = subprocess.Popen(
             [SENDER, *map(str, (gpus, start, interval, pod_life, service.url, *other_urls))], text=True,
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"TOKEN": service.token("ingest")})
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"TOKEN": service.token("ingest"), **env})
 
     def send(self, length):
         """Returns the samples so far."""

@@ -67,14 +67,26 @@ def keep():
         (kept / "said.json").write_text(json.dumps(said, indent=1) + "\n")
 
 
+def restore(kept, folder):
+    data = folder / kept.name / "data"
+    shutil.copytree(kept / "inbox", data / "inbox")
+    with closing(sqlite3.connect(data / "ledger.db")) as ledger:
+        ledger.execute("PRAGMA journal_mode = WAL")
+        ledger.executescript((kept / "ledger.sql").read_text())
+    return data
+
+
 class Formats(Served):
-    def restore(self, kept):
-        data = self.folder / kept.name / "data"
-        shutil.copytree(kept / "inbox", data / "inbox")
-        with closing(sqlite3.connect(data / "ledger.db")) as ledger:
-            ledger.execute("PRAGMA journal_mode = WAL")
-            ledger.executescript((kept / "ledger.sql").read_text())
-        return self.serve(CONFIG, name=kept.name)
+    def test_commands_work_on_each_and_leave_it_in_its_format(self):
+        for kept in sorted(FORMATS.iterdir()):
+            data = restore(kept, self.folder)
+            run("token", "create", "--data", data, "--role=viewer", statuses=[0])
+            run("backup", "--data", data, self.folder / f"copy-{kept.name}", statuses=[0])
+            for kind in "showback", "weekly", "monthly", "quarterly", "benchmark", "power":
+                run("report", kind, "--data", data, "--json", statuses=[0])
+            with closing(sqlite3.connect(data / "ledger.db")) as ledger:
+                self.assertEqual(ledger.execute("SELECT format FROM gpureap").fetchall(),
+                                 [(int(kept.name),)])
 
     def test_every_format_is_kept(self):
         newest = re.search(r"LEDGER_FORMAT = (\d+)", (ROOT / "src/ledger/ledger.h").read_text())[1]
@@ -82,7 +94,8 @@ class Formats(Served):
 
     def test_each_opens_whole_and_keeps_its_clocks_and_waiting_samples(self):
         for kept in sorted(FORMATS.iterdir()):
-            said, service = json.loads((kept / "said.json").read_text()), self.restore(kept)
+            restore(kept, self.folder)
+            said, service = json.loads((kept / "said.json").read_text()), self.serve(CONFIG, name=kept.name)
             now = answers(service, said["token"])
             for name, items in said["answers"].items():
                 self.assertTrue(items, name)

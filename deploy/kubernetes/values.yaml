@@ -15,8 +15,10 @@ rbac:
   logs: false              # rbac-logs.yaml: read every pod's log, for training progress
   act: false               # rbac-act.yaml: stop and resume workloads, in the mode enforce
 
-# Always one replica, because a ledger takes one service.
 service:
+  # A Secret whose key "postgresql" has the address of a database for the ledger, in place of storage.
+  postgresqlSecret: ""
+  replicas: 1              # more need that
   type: ClusterIP
   port: 9477
   # A Secret with tls.crt, tls.key and ca.crt, for the name SERVICE.NAMESPACE.svc. Without one it

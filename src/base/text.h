@@ -13,6 +13,8 @@ struct text {
 
 /* The arguments for "%.*s", cut so that a message stays short. */
 #define TEXT_ARG(t) (int)((t).length < 80 ? (t).length : 80), ((t).at ? (t).at : "")
+/* The same, uncut: for a key or a value. */
+#define TEXT_WHOLE(t) (int)(t).length, ((t).at ? (t).at : "")
 
 static inline struct text text_of(const char *string)
 {

@@ -16,7 +16,7 @@ struct worker {
     pthread_cond_t changed;
     bool woken;
     atomic_bool dismissed;
-    const _Atomic int64_t *until_ms;
+    const struct deadline *limit;
 };
 
 static _Thread_local struct worker *current;
@@ -107,13 +107,18 @@ void worker_adopt(struct worker *w)
     current = w;
 }
 
-void worker_limit(const _Atomic int64_t *until_ms)
+bool deadline_has_passed(const struct deadline *d)
 {
-    current->until_ms = until_ms;
+    return instant_monotonic() > d->monotonic_ms || instant_now() > d->wall_ms;
+}
+
+void worker_limit(const struct deadline *d)
+{
+    current->limit = d;
 }
 
 bool worker_is_dismissed(void)
 {
     return current &&
-           (current->dismissed || (current->until_ms && instant_monotonic() > *current->until_ms));
+           (current->dismissed || (current->limit && deadline_has_passed(current->limit)));
 }

@@ -25,9 +25,15 @@ void worker_stop(struct worker *w);
 struct worker *worker_current(void);
 /* For a thread that helps a worker's. */
 void worker_adopt(struct worker *w);
-/* Its own thread's. While the monotonic clock is past *until_ms, it counts as dismissed, but goes
- * on being given its job. */
-void worker_limit(const _Atomic int64_t *until_ms);
+/* By two clocks, since the monotonic one stands still while a machine is suspended. Thread-safe. */
+struct deadline {
+    _Atomic int64_t monotonic_ms, wall_ms;
+};
+
+bool deadline_has_passed(const struct deadline *d);
+/* For a worker's own thread. While the deadline has passed it counts as dismissed, but goes on
+ * being given its job. */
+void worker_limit(const struct deadline *d);
 /* Whether the calling thread should give up. */
 bool worker_is_dismissed(void);
 

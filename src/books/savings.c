@@ -19,62 +19,95 @@ struct hours {
     int64_t seen_ms, worked_ms;
 };
 
+/* Of one workload on the device. */
+struct held {
+    int64_t workload;
+    span_list holds;
+};
+
 static char *copy_at(struct db_rows *rows, int column)
 {
     struct text text = text_of(db_text_at(rows, column));
     return alloc_string(text.length ? text.at : "", text.length);
 }
 
-/* Of a workload's work on the device on that day: the part within `time`, if it came only once the
- * device was freed. The ledger keeps whole days, so the work is spread evenly over its holds. */
-static int64_t work_within(const struct appraisal *a, int64_t workload, int64_t work_ms,
-                           struct span day, struct span time)
+static void read_holds(const struct appraisal *a, int64_t workload, struct held *h)
 {
-    int64_t held_ms = 0, within_ms = 0;
+    h->workload = workload;
+    h->holds.count = 0;
     struct db_rows *rows = db_query(
         a->brief->db,
         "SELECT since_ms, coalesce(until_ms, $3) FROM holds WHERE workload = $1 AND device = $2",
         DB_VALUES(db_integer(workload), db_integer(a->freed->device),
                   db_integer(a->brief->known.to_ms)));
-    while (db_next(rows)) {
-        struct span hold = {db_integer_at(rows, 0), db_integer_at(rows, 1)};
-        held_ms += span_ms(span_common(hold, day));
-        if (hold.from_ms >= a->freed->ended_ms - a->brief->settings->slot_ms)
-            within_ms += span_ms(span_common(hold, time));
+    while (db_next(rows))
+        ARRAY_PUSH(h->holds, (struct span){db_integer_at(rows, 0), db_integer_at(rows, 1)});
+}
+
+static struct span saved_in(const struct appraisal *a, struct span day)
+{
+    return span_common(span_common(day, a->freed->time), a->brief->known);
+}
+
+/* Of a workload's work on the device on that day: the part within the saving, if it came only once
+ * the device was freed. The ledger keeps whole days, so the work is spread evenly over its holds.
+ */
+static int64_t work_within(const struct appraisal *a, const span_list *holds, int64_t work_ms,
+                           struct span day)
+{
+    int64_t held_ms = 0, within_ms = 0;
+    for (size_t i = 0; i < holds->count; i++) {
+        held_ms += span_ms(span_common(holds->items[i], day));
+        if (holds->items[i].from_ms >= a->freed->ended_ms - a->brief->settings->slot_ms)
+            within_ms += span_ms(span_common(holds->items[i], saved_in(a, day)));
     }
     return held_ms ? figure_scale(work_ms, within_ms, held_ms) : 0;
 }
 
-/* What became of the device. Time in which it was out of sight or down saved nothing. */
-static struct hours read_day(const struct appraisal *a, struct span day, struct span time)
+/* The days are named one by one, since the table's key starts with them. */
+static struct db_rows *find_use(const struct appraisal *a, const span_list *days)
 {
     const struct brief *b = a->brief;
-    struct hours h = {0};
-    struct db_rows *rows = db_query(
-        b->db,
-        "SELECT d.workload, d.gpu_ms, CASE WHEN d.verdict IN ('working', 'starved') AND ($4 IS "
-        "NULL "
-        "OR a.tenant = $4) AND ($5 IS NULL OR a.owner = $5) THEN 1 ELSE 0 END FROM days d JOIN "
-        "accounts a ON a.id = d.account WHERE d.from_ms = $1 AND d.device = $2 AND d.workload <> "
-        "$3 "
-        "AND d.verdict NOT IN ('unknown', 'unavailable') AND d.gpu_ms > 0",
-        DB_VALUES(db_integer(day.from_ms), db_integer(a->freed->device),
-                  db_integer(a->freed->workload), db_text(b->own_tenant), db_text(b->own_owner)));
-    while (db_next(rows)) {
-        h.seen_ms += db_integer_at(rows, 1);
-        if (db_integer_at(rows, 2))
-            h.worked_ms +=
-                work_within(a, db_integer_at(rows, 0), db_integer_at(rows, 1), day, time);
-    }
-    return h;
+    struct buffer sql = {0};
+    buffer_add_string(
+        &sql,
+        "SELECT d.from_ms, d.workload, d.gpu_ms, CASE WHEN d.verdict IN ('working', 'starved') "
+        "AND ($3 IS NULL OR a.tenant = $3) AND ($4 IS NULL OR a.owner = $4) THEN 1 ELSE 0 END "
+        "FROM days d JOIN accounts a ON a.id = d.account WHERE d.device = $1 AND d.workload <> "
+        "$2 AND d.verdict NOT IN ('unknown', 'unavailable') AND d.gpu_ms > 0 AND d.from_ms IN (");
+    for (size_t i = 0; i < days->count; i++)
+        buffer_format(&sql, "%s%lld", i ? "," : "", (long long)days->items[i].from_ms);
+    buffer_add_string(&sql, ") ORDER BY d.workload");
+    struct db_rows *rows =
+        db_query(b->db, buffer_string(&sql),
+                 DB_VALUES(db_integer(a->freed->device), db_integer(a->freed->workload),
+                           db_text(b->own_tenant), db_text(b->own_owner)));
+    buffer_release(&sql);
+    return rows;
 }
 
-static void add_day(struct appraisal *a, struct span day, struct savings *s)
+/* What became of the device on each day. Time in which it was out of sight or down saved nothing.
+ * The caller frees the result. */
+static struct hours *read_days(const struct appraisal *a, const span_list *days)
 {
-    struct span time = span_common(span_common(day, a->freed->time), a->brief->known);
-    if (span_ms(time) <= 0)
-        return;
-    struct hours h = read_day(a, day, time);
+    struct hours *all = alloc_zeroed(days->count, sizeof *all);
+    struct held held = {0};
+    for (struct db_rows *rows = find_use(a, days); db_next(rows);) {
+        size_t day = spans_after(days, db_integer_at(rows, 0));
+        all[day].seen_ms += db_integer_at(rows, 2);
+        if (!db_integer_at(rows, 3))
+            continue;
+        if (held.workload != db_integer_at(rows, 1))
+            read_holds(a, db_integer_at(rows, 1), &held);
+        all[day].worked_ms += work_within(a, &held.holds, db_integer_at(rows, 2), days->items[day]);
+    }
+    free(held.holds.items);
+    return all;
+}
+
+static void add_day(struct appraisal *a, struct span day, struct hours h, struct savings *s)
+{
+    struct span time = saved_in(a, day);
     int64_t freed_ms = MIN(h.seen_ms, llround(a->freed->share * (double)span_ms(time))),
             reused_ms = MIN(h.worked_ms, freed_ms);
     if (!freed_ms)
@@ -91,6 +124,21 @@ static void add_day(struct appraisal *a, struct span day, struct savings *s)
     }
     s->freed_worth += figure_scale(a->price, freed_ms, HOUR_MS);
     s->reused_worth += figure_scale(a->price, reused_ms, HOUR_MS);
+}
+
+static void add_days(struct appraisal *a, const span_list *all_days, struct savings *s)
+{
+    size_t first = spans_after(all_days, a->freed->time.from_ms);
+    span_list days = {0};
+    for (size_t i = first; i < all_days->count && all_days->items[i].from_ms < a->freed->time.to_ms;
+         i++)
+        if (span_ms(saved_in(a, all_days->items[i])) > 0)
+            ARRAY_PUSH(days, all_days->items[i]);
+    struct hours *hours = days.count ? read_days(a, &days) : NULL;
+    for (size_t i = 0; i < days.count; i++)
+        add_day(a, days.items[i], hours[i], s);
+    free(hours);
+    free(days.items);
 }
 
 /* Over the hold's last two days: as a zombie, if it was one. */
@@ -158,9 +206,8 @@ struct savings savings_read(const struct brief *b, struct span time)
         const struct freed *f = &all.items[i];
         struct appraisal a = {.brief = b, .freed = f};
         read_names(&a);
-        for (size_t k = spans_after(&days, f->time.from_ms);
-             a.model && k < days.count && days.items[k].from_ms < f->time.to_ms; k++)
-            add_day(&a, days.items[k], &s);
+        if (a.model)
+            add_days(&a, &days, &s);
         bool is_over = f->is_cut_short && f->time.to_ms <= time.to_ms;
         if (a.has_counted && f->device != counted_device && !is_over)
             add_gpu(&a, &s);

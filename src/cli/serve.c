@@ -205,6 +205,8 @@ static int open_ledger(struct serving *s, struct error *err)
 {
     if (!(s->db = ledger_open(s->folder, DB_CREATE, err)))
         return -1;
+    if (ledger_upgrade(s->db, err) < 0)
+        return error_prefix(err, "%s", s->folder);
     if (db_is_sqlite(s->db))
         return s->clusters ? error_set(err, "--clusters is for a ledger on PostgreSQL") : 0;
     db_close(s->db);

@@ -21,7 +21,7 @@ static void write_claim_id(struct buffer *id, const struct claim *claim, const s
         buffer_format(id, "%s%s%s", i ? "" : "multisite:", parts[i] ? parts[i] : "",
                       parts[i] ? "/" : "");
     if (whole.length) {
-        buffer_format(id, "%.*s", TEXT_ARG(whole));
+        buffer_format(id, "%.*s", TEXT_WHOLE(whole));
         return;
     }
     if (who->cluster)

@@ -89,7 +89,8 @@ static void write_sweep_key(struct buffer *key, const struct group *g)
     key->length = 0;
     if (sweep.length)
         buffer_format(key, "%s\n%s\n%s\n%.*s", w->cluster ? w->cluster : "",
-                      w->namespace ? w->namespace : "", w->owner ? w->owner : "", TEXT_ARG(sweep));
+                      w->namespace ? w->namespace : "", w->owner ? w->owner : "",
+                      TEXT_WHOLE(sweep));
 }
 
 static void rank_sweep(const struct cast *cast, const place_list *groups)

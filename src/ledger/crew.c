@@ -47,7 +47,8 @@ int crew_lay_out(struct db *db, struct error *err)
 int crew_join(struct db *db, struct instance *own, db_loss_fn *on_lost, struct error *err)
 {
     db_begin(db, DB_APART);
-    db_run(db, "DELETE FROM gpureap_receipts WHERE at < now() - interval '30 days'", NULL, 0);
+    db_run(db, "DELETE FROM gpureap_receipts WHERE at < now() - $1 * interval '1 day'",
+           DB_VALUES(db_integer(PG_RECEIPT_DAYS)));
     own->id =
         db_number(db,
                   "INSERT INTO gpureap_instances (name, clusters, alone) VALUES ($1, $2, $3 = 1) "
@@ -96,7 +97,8 @@ static void read_instances(struct db *db, struct crew *c, bool has_sources)
     struct db_rows *rows = db_query(
         db,
         "SELECT id, beat, orders, news, name, clusters, alone, beat_at < now() - interval '4 s', "
-        "CASE WHEN $1 = 1 THEN sources END FROM gpureap_instances ORDER BY id",
+        "CASE WHEN $1 = 1 THEN sources END, failed_at > now() - interval '10 min' FROM "
+        "gpureap_instances ORDER BY id",
         DB_VALUES(db_integer(has_sources)));
     while (db_next(rows)) {
         struct instance own = {.id = db_integer_at(rows, 0),
@@ -106,7 +108,8 @@ static void read_instances(struct db *db, struct crew *c, bool has_sources)
                                .name = db_copy_at(rows, 4),
                                .clusters = db_copy_at(rows, 5),
                                .is_alone = db_integer_at(rows, 6),
-                               .is_silent = db_integer_at(rows, 7)};
+                               .is_silent = db_integer_at(rows, 7),
+                               .is_ailing = db_integer_at(rows, 9)};
         struct text sources = db_bytes_at(rows, 8);
         buffer_add(&own.sources, sources.at, sources.length);
         ARRAY_PUSH(c->instances, own);
@@ -123,16 +126,18 @@ int crew_read(struct db *db, struct crew *c, struct error *err)
 {
     db_begin(db, DB_READ);
     read_instances(db, c, true);
-    struct db_rows *rows = db_query(
-        db,
-        "SELECT id, instance, gpus, cluster, tenant, is_full FROM (SELECT id, cluster, tenant FROM "
-        "streams UNION ALL SELECT 0, '', '') s LEFT JOIN gpureap_posts ON stream = id "
-        "ORDER BY id",
-        NULL, 0);
+    struct db_rows *rows =
+        db_query(db,
+                 "SELECT id, instance, gpus, cluster, tenant, is_full, term FROM (SELECT id, "
+                 "cluster, tenant FROM "
+                 "streams UNION ALL SELECT 0, '', '') s LEFT JOIN gpureap_posts ON stream = id "
+                 "ORDER BY id",
+                 NULL, 0);
     while (db_next(rows))
-        ARRAY_PUSH(c->posts, (struct post){db_integer_at(rows, 0), db_integer_at(rows, 1),
-                                           db_integer_at(rows, 2), db_copy_at(rows, 3),
-                                           db_copy_at(rows, 4), db_integer_at(rows, 5)});
+        ARRAY_PUSH(c->posts,
+                   (struct post){db_integer_at(rows, 0), db_integer_at(rows, 1),
+                                 db_integer_at(rows, 2), db_copy_at(rows, 3), db_copy_at(rows, 4),
+                                 db_integer_at(rows, 5), db_integer_at(rows, 6)});
     return db_commit(db, err);
 }
 
@@ -160,13 +165,15 @@ void crew_release(struct crew *c)
     *c = (struct crew){0};
 }
 
+/* The time is in a term, so that a database which has lost one does not give it out again. */
 int64_t crew_take_post(struct db *db, int64_t instance, int64_t stream, struct error *err)
 {
-    return ask(db,
-               "INSERT INTO gpureap_posts AS p (stream, instance) VALUES ($1, $2) ON CONFLICT "
-               "(stream) DO UPDATE SET instance = $2, term = p.term + 1 WHERE "
-               "coalesce(p.instance, $2) = $2 RETURNING term",
-               DB_VALUES(db_integer(stream), db_integer(instance)), err);
+    return ask(
+        db,
+        "INSERT INTO gpureap_posts AS p (stream, instance, term) VALUES ($1, $2, 1000 * "
+        "extract(epoch FROM now())) ON CONFLICT (stream) DO UPDATE SET instance = $2, term = "
+        "greatest(p.term + 1, excluded.term) WHERE coalesce(p.instance, $2) = $2 RETURNING term",
+        DB_VALUES(db_integer(stream), db_integer(instance)), err);
 }
 
 void crew_give_up_post(struct db *db, int64_t stream, int64_t term)
@@ -179,6 +186,12 @@ void crew_tell_of_post(struct db *db, int64_t stream, int64_t term, int64_t gpus
 {
     tell(db, "UPDATE gpureap_posts SET gpus = $3, is_full = $4 = 1 WHERE stream = $1 AND term = $2",
          DB_VALUES(db_integer(stream), db_integer(term), db_integer(gpus), db_integer(is_full)));
+}
+
+void crew_tell_of_failure(struct db *db, int64_t instance)
+{
+    tell(db, "UPDATE gpureap_instances SET failed_at = now() WHERE id = $1",
+         DB_VALUES(db_integer(instance)));
 }
 
 void crew_tell_of_instance(struct db *db, const struct instance *own)

@@ -17,6 +17,7 @@ struct instance {
     char *name, *clusters; /* The latter is NULL if it may lead any. */
     bool is_alone;
     bool is_silent; /* It has missed a few beats. */
+    bool is_ailing; /* It could not take up a stream lately. */
     struct buffer sources;
 };
 
@@ -24,6 +25,7 @@ struct post {
     int64_t stream, instance, gpus; /* A vacant one has no instance. */
     char *cluster, *tenant;         /* Empty for none. */
     bool is_full;
+    int64_t term;
 };
 
 /* Both are by id. All zeros is empty. */
@@ -54,9 +56,10 @@ void crew_release(struct crew *c);
 
 /* Takes one that is vacant, or its own anew. Returns the term; 0 if another has it; or -1. */
 int64_t crew_take_post(struct db *db, int64_t instance, int64_t stream, struct error *err);
-/* Failures of the next four stick, as in db.h. */
+/* Failures of the next five stick, as in db.h. */
 void crew_give_up_post(struct db *db, int64_t stream, int64_t term);
 void crew_tell_of_post(struct db *db, int64_t stream, int64_t term, int64_t gpus, bool is_full);
+void crew_tell_of_failure(struct db *db, int64_t instance);
 void crew_tell_of_instance(struct db *db, const struct instance *own);
 /* Moves the ladder's clock on. */
 void crew_pass_time(struct db *db, int64_t elapsed_ms);

@@ -7,9 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "ledger/address.h"
 
-enum { MOST_ADDRESS_BYTES = 16384 };
+/* Later formats add only what the service uses. So commands need not change a ledger, which an
+ * older service may still be running on. */
+enum { OLDEST_FOR_COMMANDS = 1 };
 
 extern const char schema_sql[], schema_api_sql[], schema_tokens_sql[], schema_notices_sql[],
     schema_reclaim_sql[], schema_owners_sql[];
@@ -78,12 +80,18 @@ static int migrate(struct db *db, struct error *err)
     return ledger_lay_out(db, err) < 0 ? -1 : db_commit(db, err);
 }
 
+int ledger_upgrade(struct db *db, struct error *err)
+{
+    int64_t format;
+    return read_format(db, &format, err) < 0 ? -1 : format < LEDGER_FORMAT ? migrate(db, err) : 0;
+}
+
 static int check_format(struct db *db, enum db_mode mode, struct error *err)
 {
     int64_t format;
     if (read_format(db, &format, err) < 0)
         return -1;
-    if (format == LEDGER_FORMAT)
+    if (format >= OLDEST_FOR_COMMANDS)
         return 0;
     return mode == DB_CREATE
                ? migrate(db, err)
@@ -123,29 +131,11 @@ struct db *ledger_open_file(const char *folder, enum db_mode mode, struct error 
     return db;
 }
 
-/* Its lines, but for comments, are one address. */
-static int read_address(const char *path, struct buffer *address, struct error *err)
-{
-    struct buffer saved = {0};
-    int rc = file_load(path, MOST_ADDRESS_BYTES, &saved, err);
-    if (rc == 0 && strlen(buffer_string(&saved)) != saved.length)
-        rc = error_set(err, "%s: save it as UTF-8", path);
-    for (char *end = saved.data; rc == 0 && (end = strchr(end, '\r'));)
-        *end = '\n';
-    for (struct text rest = {saved.data, saved.length}; rc == 0 && rest.length;) {
-        struct text line = text_trim(text_cut(&rest, '\n'));
-        if (line.length && line.at[0] != '#')
-            buffer_format(address, "%s%.*s", address->length ? " " : "", (int)line.length, line.at);
-    }
-    buffer_release(&saved);
-    return rc;
-}
-
 static struct db *open_named(const char *path, enum db_mode mode, struct error *err)
 {
     struct buffer address = {0};
     struct db *db =
-        read_address(path, &address, err) < 0
+        address_read(path, &address, err) < 0
             ? NULL
             : check_opened(db_open_postgres(buffer_string(&address), mode, err), path, mode, err);
     buffer_release(&address);

@@ -4,17 +4,19 @@
 #define GPUREAP_LEDGER_LEDGER_H
 
 #include "base/zone.h"
+#include "ledger/address.h"
 #include "ledger/db.h"
 
 #define LEDGER_FILE "ledger.db"
-#define LEDGER_ADDRESS_FILE "postgresql"
 enum { LEDGER_FORMAT = 2 };
 
-/* DB_CREATE makes the folder and the ledger if need be, and brings an older format up to date.
- * Every mode refuses a newer format, and what is no ledger. Errors name the file. */
+/* DB_CREATE makes the folder and the ledger if need be. Every mode refuses a newer format, and what
+ * is no ledger. Errors name the file. */
 struct db *ledger_open(const char *folder, enum db_mode mode, struct error *err);
 /* The same, but never a database that the folder names. */
 struct db *ledger_open_file(const char *folder, enum db_mode mode, struct error *err);
+/* To the newest format, which the service needs. */
+int ledger_upgrade(struct db *db, struct error *err);
 /* Within a transaction, brings the tables up to date. Returns the format that they had: 0 for none.
  */
 int ledger_lay_out(struct db *db, struct error *err);

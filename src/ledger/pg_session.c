@@ -19,7 +19,7 @@ static struct {
 
 /* Of the process's latest commit. */
 static struct receipt {
-    int64_t connection, serial;
+    int64_t connection, serial, at_ms;
 } latest;
 static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -78,7 +78,8 @@ static void renew_claim(struct pg_session *s)
     struct receipt known = latest;
     pthread_mutex_unlock(&latest_lock);
     show_instance(s);
-    if (read_serial(s, known.connection) < known.serial && !db_has_failed(s->link.db))
+    if (instant_now() - known.at_ms < (PG_RECEIPT_DAYS - 1) * DAY_MS &&
+        read_serial(s, known.connection) < known.serial && !db_has_failed(s->link.db))
         lose_claim(s, "the database has lost changes that it had committed");
 }
 
@@ -185,7 +186,7 @@ void pg_session_commit(struct pg_session *s)
     if (!writes || db_has_failed(s->link.db))
         return;
     pthread_mutex_lock(&latest_lock);
-    latest = (struct receipt){s->id, s->commits};
+    latest = (struct receipt){s->id, s->commits, instant_now()};
     pthread_mutex_unlock(&latest_lock);
 }
 

@@ -9,6 +9,8 @@
  * connections share a lock whose second half is its id. */
 #define PG_SCHEMA "(SELECT oid::int FROM pg_namespace WHERE nspname = current_schema())"
 
+enum { PG_RECEIPT_DAYS = 30 }; /* For which each connection's last is kept. */
+
 struct pg_session {
     struct pg_link link;
     char *address;

@@ -1,6 +1,9 @@
 -- schema_crew.sql - what the instances that share a ledger on PostgreSQL keep beside it. The first
 -- of them makes these tables, and none is changed in the writers' turn.
 
+-- A service that knows nothing of instances writes only while it finds this.
+DROP TABLE IF EXISTS gpureap_service;
+
 CREATE TABLE gpureap_instances (
     id INTEGER GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name TEXT NOT NULL,
@@ -8,6 +11,7 @@ CREATE TABLE gpureap_instances (
     alone BOOLEAN NOT NULL, -- It shares the ledger with no other.
     beat BIGINT NOT NULL DEFAULT 0,
     beat_at TIMESTAMPTZ NOT NULL DEFAULT now(),
+    failed_at TIMESTAMPTZ, -- When it last could not take up a stream.
     orders BIGINT NOT NULL DEFAULT 0, -- These two rise when it has something for others to see to.
     news BIGINT NOT NULL DEFAULT 0,
     sources BYTEA -- The health of those that it reads.
@@ -17,7 +21,7 @@ CREATE TABLE gpureap_instances (
 CREATE TABLE gpureap_posts (
     stream BIGINT PRIMARY KEY,
     instance INTEGER REFERENCES gpureap_instances ON DELETE SET NULL,
-    term BIGINT NOT NULL DEFAULT 1, -- Rises each time that it is taken.
+    term BIGINT NOT NULL, -- Rises each time that it is taken.
     gpus BIGINT NOT NULL DEFAULT 0,
     is_full BOOLEAN NOT NULL DEFAULT FALSE -- It has no room for more samples.
 );

@@ -39,6 +39,13 @@ bool streams_other_has_heard(struct db *db, int64_t stream, const char *tenant,
         DB_VALUES(db_integer(stream), db_text(tenant), db_text(device_key), db_integer(since_ms)));
 }
 
+int64_t streams_hold(struct db *db, int64_t stream)
+{
+    db_run(db, "UPDATE streams SET fresh_until_ms = fresh_until_ms WHERE id = $1",
+           DB_VALUES(db_integer(stream)));
+    return streams_judged_until_ms(db, stream);
+}
+
 void streams_advance(struct db *db, int64_t stream, int64_t judged_until_ms, int64_t fresh_until_ms)
 {
     db_run(db, "UPDATE streams SET judged_until_ms = $2, fresh_until_ms = $3 WHERE id = $1",

@@ -100,6 +100,8 @@ static int transfer_tables(struct db *from, struct db *to, bool is_new, struct t
 int transfer_ledger(struct db *from, struct db *to, struct transfer *found, struct error *err)
 {
     *found = (struct transfer){0};
+    if (db_number(from, "SELECT format < $1 FROM gpureap", DB_VALUES(db_integer(LEDGER_FORMAT))))
+        return error_set(err, "start \"gpureap serve\" once, to bring the ledger up to date");
     db_begin(to, DB_CREATE);
     int format = ledger_lay_out(to, err);
     if (format < 0 || transfer_tables(from, to, format == 0, found, err) < 0) {

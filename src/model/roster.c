@@ -162,15 +162,20 @@ static const char *keep(struct roster *r, const char *text)
     return roster_keep(r, text_of(text));
 }
 
+const char **claim_text(struct claim *c, size_t place)
+{
+    const char **texts[] = {
+        &c->cluster, &c->unit,    &c->unit_uid,  &c->name,   &c->owner_kind, &c->namespace,
+        &c->user,    &c->account, &c->partition, &c->title,  &c->comment,    &c->image,
+        &c->tenant,  &c->output,  &c->errors,    &c->server, &c->container};
+    return place < COUNT_OF(texts) ? texts[place] : NULL;
+}
+
 struct claim roster_copy_claim(struct roster *r, const struct claim *other)
 {
     struct claim c = *other;
-    const char **texts[] = {&c.cluster,   &c.unit,     &c.unit_uid, &c.name,      &c.owner_kind,
-                            &c.namespace, &c.user,     &c.account,  &c.partition, &c.title,
-                            &c.comment,   &c.image,    &c.tenant,   &c.output,    &c.errors,
-                            &c.server,    &c.container};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = keep(r, *texts[i]);
+    for (size_t i = 0; claim_text(&c, i); i++)
+        *claim_text(&c, i) = keep(r, *claim_text(&c, i));
     memset(&c.placements, 0, sizeof c.placements);
     memset(&c.tags, 0, sizeof c.tags);
     memset(&c.services, 0, sizeof c.services);

@@ -146,6 +146,8 @@ struct node node_at(const struct node *node, int64_t time_ms);
 
 /* The value of the first tag with that key, or NULL. */
 const char *claim_tag(const struct claim *c, struct text key);
+/* Each of its own texts in turn, and then NULL. Saved claims rest on the order. */
+const char **claim_text(struct claim *c, size_t place);
 /* For one that was not added. */
 void claim_release(struct claim *c);
 

@@ -55,7 +55,7 @@ struct channel *channels_find(struct channels *c, const struct meter_names *n)
     found.place = found.rack ? found.rack->place : c->site->racks.count + found.host->place;
     struct text pdu = listed ? text_of(listed) : found.rack ? n->pdu : text_of("");
     struct buffer key = {0};
-    buffer_format(&key, "%zu %.*s\n%.*s\n%.*s", found.place, TEXT_ARG(pdu), (int)n->source.length,
+    buffer_format(&key, "%zu %.*s\n%.*s\n%.*s", found.place, TEXT_WHOLE(pdu), (int)n->source.length,
                   n->source.at, (int)n->feed.length, n->feed.length ? n->feed.at : "");
     struct map_entry *entry = map_put(&c->by_identity, (struct text){key.data, key.length});
     buffer_release(&key);

@@ -110,7 +110,7 @@ static void add_lasting_labels(struct buffer *out, struct text key)
     for (text_cut(&key, 0); key.length;) {
         struct text name = text_cut(&key, 0), value = text_cut(&key, 0);
         if (!text_is_any(name, passing_labels))
-            buffer_format(out, " %.*s=%.*s", TEXT_ARG(name), TEXT_ARG(value));
+            buffer_format(out, " %.*s=%.*s", TEXT_WHOLE(name), TEXT_WHOLE(value));
     }
 }
 

@@ -82,16 +82,9 @@ bool climb_is_resting(struct ladder *l, const struct climb *c);
 /* Empties one of the ladder's maps. */
 void ladder_forget(struct map *memory);
 
-/* As the surroundings' enter and leave. */
-static inline bool ladder_enter(const struct ladder *l, int64_t stream)
+static inline bool ladder_leads(const struct ladder *l, int64_t stream)
 {
-    return !l->world.enter || l->world.enter(l->world.context, stream);
-}
-
-static inline void ladder_leave(const struct ladder *l, int64_t stream)
-{
-    if (l->world.leave)
-        l->world.leave(l->world.context, stream);
+    return !l->world.leads || l->world.leads(l->world.context, stream);
 }
 
 static inline int64_t ladder_now_ms(const struct ladder *l)

@@ -106,12 +106,9 @@ static void watch(struct ladder *l, struct summons who)
 static void visit_each(struct ladder *l, const summons_list *all,
                        void (*visit)(struct ladder *l, struct summons who))
 {
-    for (size_t i = 0; i < all->count && !worker_is_dismissed(); i++) {
-        if (!ladder_enter(l, all->items[i].stream))
-            continue;
-        visit(l, all->items[i]);
-        ladder_leave(l, all->items[i].stream);
-    }
+    for (size_t i = 0; i < all->count && !worker_is_dismissed(); i++)
+        if (ladder_leads(l, all->items[i].stream))
+            visit(l, all->items[i]);
 }
 
 #define ITS_STREAM "(SELECT stream FROM workloads w WHERE w.id = workload)"

@@ -4,7 +4,7 @@
 #include "reclaim/sites.h"
 
 /* An order for one part of a job holds for all. */
-#define OF_ITS_JOB "workload IN (SELECT $1 UNION ALL SELECT id FROM workloads WHERE whole = $2)"
+#define OF_ITS_JOB "workload IN (SELECT $1 UNION ALL SELECT id FROM workloads WHERE whole_id = $2)"
 
 summons_list inquiry_summon(struct ladder *l)
 {
@@ -340,8 +340,10 @@ void inquiry_for_cap(struct ladder *l, const struct climb *c, struct dossier *d)
 {
     d->recent_actions = db_number(
         l->db,
-        "SELECT count(DISTINCT coalesce(w.whole, -a.id)) FROM actions a LEFT JOIN workloads w ON "
-        "w.id = a.workload WHERE acted_steady_ms > $1 AND a.id <> $2 AND coalesce(w.whole, -1) <> "
+        "SELECT count(DISTINCT coalesce(w.whole_id, -a.id)) FROM actions a LEFT JOIN workloads w "
+        "ON "
+        "w.id = a.workload WHERE acted_steady_ms > $1 AND a.id <> $2 AND coalesce(w.whole_id, -1) "
+        "<> "
         "$3",
         DB_VALUES(db_integer(l->steady_ms - HOUR_MS), db_integer(c->id), db_integer(c->whole)));
 }

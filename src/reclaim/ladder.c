@@ -184,8 +184,6 @@ static void visit(struct ladder *l, struct summons who, ready_list *ready)
 {
     struct climb c;
     struct grounds g;
-    if (!ladder_enter(l, who.stream))
-        return;
     /* A grace period that begins late in a long pass must not count from the pass's start. */
     if (l->world.monotonic_ms(l->world.context) - l->ticked_ms >= SECOND_MS)
         tick(l);
@@ -200,7 +198,6 @@ static void visit(struct ladder *l, struct summons who, ready_list *ready)
     }
     l->is_watching |= c.rung >= RUNG_NOTICE && c.rung <= RUNG_STOPPING;
     climb_release(&c);
-    ladder_leave(l, who.stream);
 }
 
 static bool may_go_on(const struct ladder *l)
@@ -247,7 +244,8 @@ int ladder_climb(struct ladder *l, struct error *err)
     tick(l);
     summons_list all = inquiry_summon(l);
     for (size_t i = 0; i < all.count && may_go_on(l); i++)
-        visit(l, all.items[i], &ready);
+        if (ladder_leads(l, all.items[i].stream))
+            visit(l, all.items[i], &ready);
     act_in_turn(l, &ready);
     free(all.items);
     ladder_forget(&l->held_gpus);

@@ -24,9 +24,8 @@ struct surroundings {
     struct glimpse (*glimpse)(void *context, int64_t stream, int64_t workload);
     /* Whether the policy's quality query, for that workload, meets its target. */
     bool (*is_good)(void *context, const char *cluster, const char *namespace, const char *name);
-    /* Optional. Whether this instance leads the stream, which it then does until it is left. */
-    bool (*enter)(void *context, int64_t stream);
-    void (*leave)(void *context, int64_t stream);
+    /* Optional. Whether this instance may act on the stream, throughout the pass. */
+    bool (*leads)(void *context, int64_t stream);
     bool shares_clock; /* Something else moves the ledger's steady clock on. */
 };
 

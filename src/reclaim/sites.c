@@ -6,15 +6,17 @@
 
 enum { P_IS_FRESH, P_VERDICT, P_STOPPED, P_RUNG, P_IS_SAVED, P_READY };
 
-/* A part may have begun where nothing is seen. */
+/* A part may have begun where nothing is seen. Another tenant's does not show that the second site
+ * is watched. */
 static bool are_in_sight(struct ladder *l, const struct climb *c, int64_t now_ms)
 {
-    return db_number(
-        l->db,
-        "SELECT count(DISTINCT stream) > 1 AND NOT EXISTS (SELECT 1 FROM streams "
-        "WHERE tenant = '' AND fresh_until_ms < $2 AND (judged_until_ms IS NULL OR "
-        "fresh_until_ms > $3)) FROM workloads WHERE whole = $1",
-        DB_VALUES(db_integer(c->whole), db_integer(now_ms), db_integer(now_ms - RETIRED_AFTER_MS)));
+    return db_number(l->db,
+                     "SELECT count(DISTINCT stream) > 1 AND NOT EXISTS (SELECT 1 FROM streams "
+                     "WHERE tenant = '' AND fresh_until_ms < $2 AND fresh_until_ms > $3) FROM "
+                     "workloads WHERE whole_id = $1 AND coalesce(tenant, '') = $4",
+                     DB_VALUES(db_integer(c->whole), db_integer(now_ms),
+                               db_integer(now_ms - RETIRED_AFTER_MS),
+                               db_text(c->tenant ? c->tenant : "")));
 }
 
 static bool is_any(struct db_rows *part, int column, const char *words)
@@ -57,7 +59,8 @@ enum sites sites_ask(struct ladder *l, const struct climb *c, const struct dossi
         "END FROM workloads p JOIN streams s ON s.id = p.stream LEFT JOIN actions a ON a.workload "
         "= "
         "p.id AND a.reason = $3 AND a.rung NOT IN ('ended', 'stopped') WHERE p.key = (SELECT key "
-        "FROM workloads WHERE id = $1) AND p.id <> $1 AND p.live = 1 AND p.whole IS NOT NULL",
+        "FROM workloads WHERE id = $1) AND p.id <> $1 AND p.live + 0 = 1 AND p.whole_id IS NOT "
+        "NULL",
         DB_VALUES(db_integer(c->workload), db_integer(d->now_ms),
                   db_text(reason_names[d->reason])));
     while (db_next(parts)) {

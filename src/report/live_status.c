@@ -126,7 +126,7 @@ static void write_instances(struct page *p, yajl_val instances)
                       tree_length(streams) ? "" : "nothing");
         for (size_t k = 0; k < tree_length(streams); k++)
             buffer_format(&text, "%s%.*s", k ? ", " : "",
-                          TEXT_ARG(text_of(tree_text(tree_item(streams, k)))));
+                          TEXT_WHOLE(text_of(tree_text(tree_item(streams, k)))));
         page_wrap_owned(p, "  - ", buffer_take(&text));
     }
 }

@@ -143,15 +143,14 @@ static const struct filter filters[] = {
     {"name",
      "id IN (SELECT id FROM workloads WHERE name = ? "
      "UNION ALL SELECT id FROM workloads WHERE key = ? UNION ALL SELECT id FROM workloads WHERE "
-     "whole IN (SELECT whole FROM workloads WHERE name = ? AND {own}))",
+     "whole_id IN (SELECT whole_id FROM workloads WHERE name = ? AND {own}))",
      .index = INDEX_NARROW},
     {"owner", "owner = ?", .index = INDEX_WIDE},
     {"tenant", "tenant = ?", .index = INDEX_WIDE},
     {"live", "live = ?", FILTER_SWITCH, .hint = "live = 1"},
     {"verdict", SQL_WHOLE_VERDICT " = ?", FILTER_WORDS(verdict_names)},
     {"class", "class = ?", FILTER_WORDS(class_names)},
-    {"cluster", .sql = "(cluster = ? OR (whole IS NOT NULL AND EXISTS (SELECT 1 FROM workloads p "
-                       "WHERE p.whole = workloads.whole AND cluster = ? AND {own})))"},
+    {"cluster", .sql = "cluster = ?"},
     {"namespace", .sql = "namespace = ?"},
     {"team", .sql = "team = ?"},
     {"project", .sql = "project = ?"},
@@ -163,7 +162,8 @@ static const struct filter filters[] = {
 
 static void confine(struct query *q)
 {
-    query_add(q, "{own} AND " SQL_STANDS_FOR_WHOLE);
+    query_add(q, "{own} AND ");
+    wholes_add_once(q);
 }
 
 int route_workloads(struct request *r)

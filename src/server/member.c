@@ -56,7 +56,7 @@ static int64_t beat(void *member)
 {
     struct member *m = member;
     struct error err = {""};
-    int64_t began_ms = instant_monotonic();
+    int64_t began_ms = instant_monotonic(), began_wall_ms = instant_now();
     int rc = crew_beat(m->db, m->own.id, &err);
     if (rc == 0)
         m->on_lost(DB_STRUCK_OFF);
@@ -64,7 +64,8 @@ static int64_t beat(void *member)
         if (instant_monotonic() - m->beaten_ms > SURE_MS / 2)
             m->sightings.count = 0;
         m->beaten_ms = began_ms;
-        m->sure_until_ms = began_ms + SURE_MS;
+        m->sure.monotonic_ms = began_ms + SURE_MS;
+        m->sure.wall_ms = began_wall_ms + SURE_MS;
         strike_off_silent(m, &err);
     }
     if (err.text[0] && !m->problem.text[0] && !worker_is_dismissed())
@@ -120,12 +121,12 @@ static char *make_name(const char *folder)
 struct member *member_join(const struct member_options *o, struct error *err)
 {
     struct member *m = alloc_zeroed(1, sizeof *m);
-    int64_t began_ms = instant_monotonic();
     m->own = (struct instance){
         .name = make_name(o->folder), .clusters = (char *)o->clusters, .is_alone = o->is_alone};
     m->on_lost = o->on_lost;
     m->pool = pool_create(o->folder, DB_WRITE, CONNECTIONS);
-    m->sure_until_ms = began_ms + SURE_MS;
+    m->sure.monotonic_ms = instant_monotonic() + SURE_MS;
+    m->sure.wall_ms = instant_now() + SURE_MS;
     m->db = ledger_open(o->folder, DB_WRITE, err);
     if (m->db && inbox_upload(o->folder, m->db, err) == 0 &&
         crew_join(m->db, &m->own, o->on_lost, err) == 0 && make_way(m, err) == 0) {

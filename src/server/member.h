@@ -9,14 +9,13 @@
 
 struct member {
     struct instance own;
-    struct pool *pool; /* For short transactions apart, from any thread. */
-    /* By the monotonic clock. Until then nobody can have struck it off, so it may act. */
-    _Atomic int64_t sure_until_ms;
+    struct pool *pool;    /* For short transactions apart, from any thread. */
+    struct deadline sure; /* Until then nobody can have struck it off, so it may act. */
+    db_loss_fn *on_lost;
 
     /* Its thread's. */
     struct db *db;
     struct worker *worker;
-    db_loss_fn *on_lost;
     int64_t beaten_ms;
     ARRAY(struct sighting) sightings;
     struct error problem;

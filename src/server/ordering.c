@@ -89,14 +89,15 @@ static int choose_live_part(struct draft *d)
     return 0;
 }
 
-#define STOPPED_PARTS                                                                              \
-    "SELECT workload FROM actions WHERE rung = 'stopped' AND is_final = 0 AND workload "           \
+#define PARTS_TO_RESUME                                                                            \
+    "SELECT workload FROM actions WHERE is_final = 0 AND workload "                                \
     "IN " SQL_PARTS
 
 static int choose_stopped_part(struct draft *d)
 {
-    int64_t part = query_number(d->request, STOPPED_PARTS " ORDER BY workload <> ?, workload",
-                                db_integer(d->order.workload));
+    int64_t part = query_number(
+        d->request, PARTS_TO_RESUME " AND rung = 'stopped' ORDER BY workload <> ?, workload",
+        db_integer(d->order.workload));
     d->order.workload = part ? part : d->order.workload;
     return 0;
 }
@@ -104,8 +105,9 @@ static int choose_stopped_part(struct draft *d)
 /* Each site's leader resumes its own part, so each needs an order. */
 static void resume_other_parts(struct request *r, struct order order)
 {
-    static const char sql[] = STOPPED_PARTS " AND workload NOT IN (SELECT workload FROM orders "
-                                            "WHERE state = 'granted' AND kind = 'resume')";
+    static const char sql[] = PARTS_TO_RESUME
+        " AND rung IN ('stopping', 'stopped') AND workload NOT IN (SELECT workload FROM orders "
+        "WHERE state = 'granted' AND kind = 'resume')";
     while ((order.workload = query_number(r, sql, db_integer(order.workload))))
         orders_add(r->db, &order, r->now_ms);
 }
@@ -152,9 +154,11 @@ static int hold_to_bound(struct draft *d)
             from_ms = r->now_ms - MAX(LEAST_LOOK_BACK_MS, 2 * most_ms),
             total_ms =
                 o->kind == ORDER_EXTEND
-                    ? o->amount + workload_number(d,
-                                                  "SELECT sum(amount) FROM orders WHERE workload "
-                                                  "= $1 AND kind = 'extend' AND state = 'granted'")
+                    ? o->amount +
+                          workload_number(d, "SELECT sum(amount) FROM orders WHERE workload IN "
+                                             "(SELECT $1 UNION SELECT p.id FROM workloads w JOIN "
+                                             "workloads p ON p.whole_id = w.whole_id WHERE w.id = "
+                                             "$1) AND kind = 'extend' AND state || '' = 'granted'")
                     : orders_cover_ms(r->db, o->workload, o->kind, from_ms, r->now_ms, o->until_ms);
     if (total_ms > most_ms) {
         d->order.state = ORDER_REQUESTED;

@@ -15,6 +15,7 @@ struct hand {
     struct ladder ladder;
     struct setup *setup; /* That the levers are of. */
     struct worker *worker;
+    ARRAY(struct stream *) entered;
     struct preview preview;
     struct map answers; /* Of the quality query, by workload. */
     int64_t answers_ms; /* When those began, by the monotonic clock. */
@@ -37,15 +38,30 @@ static int64_t monotonic_ms(void *hand)
     return instant_monotonic();
 }
 
-static bool enter(void *hand, int64_t stream)
+/* For a whole pass, so that no other instance changes an action that it has read. */
+static void enter_streams(struct hand *h)
 {
-    struct stream *s = service_find_stream(((struct hand *)hand)->service, stream);
-    return s && stream_enter(s);
+    struct service *s = h->service;
+    pthread_mutex_lock(&s->lock);
+    for (size_t i = 0; i < s->streams.count; i++)
+        if (stream_enter(s->streams.items[i]))
+            ARRAY_PUSH(h->entered, s->streams.items[i]);
+    pthread_mutex_unlock(&s->lock);
 }
 
-static void leave(void *hand, int64_t stream)
+static void leave_streams(struct hand *h)
 {
-    stream_leave(service_find_stream(((struct hand *)hand)->service, stream));
+    while (h->entered.count)
+        stream_leave(h->entered.items[--h->entered.count]);
+}
+
+static bool leads(void *hand, int64_t stream)
+{
+    const struct hand *h = hand;
+    for (size_t i = 0; i < h->entered.count; i++)
+        if (h->entered.items[i]->id == stream)
+            return true;
+    return false;
 }
 
 /* A preview costs as much as a window, so one serves for a fraction of a slot. */
@@ -135,11 +151,13 @@ static int64_t work(void *hand)
     const struct service_options *options = &h->service->options;
     struct error err = {""};
     if (options->member)
-        worker_limit(&options->member->sure_until_ms);
+        worker_limit(&options->member->sure);
     renew_setup(h);
+    enter_streams(h);
     if (h->pass(&h->ladder, &err) < 0 && strcmp(err.text, h->problem.text) != 0 &&
         !worker_is_dismissed())
         log_say("warning: no action is taken until the ledger works again: %s", err.text);
+    leave_streams(h);
     h->problem = err;
     preview_release(&h->preview);
     if (h->ladder.has_moved)
@@ -157,8 +175,8 @@ struct reclaimer *reclaimer_start(struct service *s, struct error *err)
                            .pass = i ? ladder_descend : ladder_climb,
                            .ladder = {.db = ledger_open(service_folder(s), DB_WRITE, err),
                                       .guards = guards,
-                                      .world = {h, now_ms, monotonic_ms, glimpse, is_good, enter,
-                                                leave, s->options.member != NULL}}};
+                                      .world = {h, now_ms, monotonic_ms, glimpse, is_good, leads,
+                                                s->options.member != NULL}}};
         if (!h->ladder.db || !(h->worker = worker_start(work, h, err))) {
             reclaimer_stop(r);
             return NULL;
@@ -182,6 +200,7 @@ void reclaimer_stop(struct reclaimer *r)
         worker_stop(h->worker);
         drop_levers(h);
         free(h->ladder.levers.items);
+        free(h->entered.items);
         ladder_release(&h->ladder);
         map_release(&h->answers, free);
         db_close(h->ladder.db);

@@ -19,7 +19,7 @@ struct setup *service_setup(struct service *s)
 
 bool service_is_ready(struct service *s, struct error *why)
 {
-    bool is_ready = !s->options.member || instant_monotonic() <= s->options.member->sure_until_ms;
+    bool is_ready = !s->options.member || !deadline_has_passed(&s->options.member->sure);
     pthread_mutex_lock(&s->lock);
     for (size_t i = 0; i < s->streams.count; i++)
         is_ready &= !s->streams.items[i]->cannot_commit && !s->streams.items[i]->cannot_append;

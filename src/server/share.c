@@ -30,13 +30,13 @@ static int64_t load_of(const struct crew *c, int64_t instance)
     return load;
 }
 
-/* 0 if none may have it. */
+/* 0 if none may have it. One that ails is the last resort. */
 static int64_t find_heir(const struct crew *c, const struct post *p)
 {
     int64_t heir = 0, least = INT64_MAX;
     for (size_t i = 0; i < c->instances.count; i++) {
         const struct instance *one = &c->instances.items[i];
-        int64_t load = load_of(c, one->id);
+        int64_t load = load_of(c, one->id) + (one->is_ailing ? INT32_MAX : 0);
         if (load < least && !one->is_silent &&
             (p->stream == POST_CHAIR || share_may_lead(one->clusters, p->cluster))) {
             heir = one->id;

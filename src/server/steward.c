@@ -22,20 +22,46 @@ struct steward {
     struct error problem;
 };
 
-static int take_share(struct service *s, const struct crew *c, struct error *err)
+/* What it cannot take up is left to the others. */
+static int take_stream(struct steward *st, struct stream *s, struct error *err)
 {
+    if (leading_take(s, err) == 0)
+        return 0;
+    crew_tell_of_failure(st->db, st->service->options.member->own.id);
+    crew_give_up_post(st->db, s->id, s->term);
+    return -1;
+}
+
+static int take_share(struct steward *st, const struct crew *c, struct error *err)
+{
+    struct service *s = st->service;
     int rc = 0;
     for (size_t i = 0; i < c->posts.count; i++)
         if (c->posts.items[i].stream != POST_CHAIR)
             service_know_stream(s, &c->posts.items[i]);
     for (size_t i = 0; i < c->posts.count; i++) {
         const struct post *p = &c->posts.items[i];
-        if (p->instance == s->options.member->own.id &&
-            (p->stream == POST_CHAIR ? leading_take_chair(s, err)
-                                     : leading_take(service_know_stream(s, p), err)) < 0)
-            rc = -1;
+        if (p->instance == s->options.member->own.id)
+            rc |= p->stream == POST_CHAIR ? leading_take_chair(s, err)
+                                          : take_stream(st, service_know_stream(s, p), err);
     }
     return rc;
+}
+
+/* A database that has lost a handover may give a post to another. One that was taken while the
+ * posts were being read is not among them yet. */
+static void drop_lost_posts(struct service *s, const struct crew *c, int64_t read_ms)
+{
+    const struct member *m = s->options.member;
+    for (size_t i = 0; i < c->posts.count; i++) {
+        const struct post *p = &c->posts.items[i];
+        struct stream *stream = service_find_stream(s, p->stream);
+        if (p->stream == POST_CHAIR && s->has_chair && p->instance != m->own.id)
+            m->on_lost(DB_STRUCK_OFF);
+        if (stream && stream->lead == LEAD_HELD && stream->opened_ms < read_ms &&
+            (p->instance != m->own.id || p->term != stream->term))
+            stream_part(stream);
+    }
 }
 
 /* Returns whether one is still being given up. */
@@ -73,7 +99,7 @@ static int divide(struct steward *st, struct crew *c, struct error *err)
     for (size_t i = 0; i < c->posts.count; i++)
         moving -= !c->posts.items[i].instance;
     pthread_mutex_lock(&s->arranging);
-    int rc = take_share(s, c, err);
+    int rc = take_share(st, c, err);
     if (!end_partings(st, c) && !moving)
         begin_parting(s, c);
     rc |= feeders_update(s, err);
@@ -142,8 +168,10 @@ static void heed_others(struct steward *st, const struct crew *c)
 static int do_round(struct steward *st, struct error *err)
 {
     struct crew crew = {0};
+    int64_t read_ms = instant_monotonic();
     int rc = crew_read(st->db, &crew, err);
     if (rc == 0) {
+        drop_lost_posts(st->service, &crew, read_ms);
         service_note_crew(st->service, &crew);
         heed_others(st, &crew);
         rc = divide(st, &crew, err);

@@ -61,6 +61,7 @@ static void start_afresh(struct stream *s, int64_t term)
     s->gpu_heard_ms = s->opened_ms = instant_monotonic();
     s->reach_ms = s->pushed_ms = s->noticed.pushed_ms = TIME_NONE;
     s->counted_until_ms = s->noticed.at_ms = s->next_window_ms = s->rest_ms = 0;
+    s->loaded_ms = instant_now();
     s->history_failures = 0;
     s->failure = (struct error){""};
     pthread_mutex_unlock(&s->lock);

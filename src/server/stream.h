@@ -26,7 +26,7 @@ struct stream {
     pthread_mutex_t changing; /* Held while it is taken up or put down. */
     _Atomic enum lead lead;
     atomic_int users;
-    int64_t term;
+    atomic_int_least64_t term;
     struct head *head;
     struct inbox *inbox;
     struct worker *worker;
@@ -51,6 +51,7 @@ struct stream {
         int64_t pushed_ms, at_ms;
     } noticed;
     int64_t opened_ms, next_window_ms, rest_ms; /* The first two by the monotonic clock. */
+    int64_t loaded_ms;
     int history_failures;
     struct error failure;
     struct map warned;

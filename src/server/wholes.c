@@ -13,6 +13,23 @@ static const struct field site_fields[] = {
     {0},
 };
 
+/* It is one of those that pass the filters in which parts may differ. */
+void wholes_add_once(struct query *q)
+{
+    static const char *const columns[] = {"cluster", "tenant",      "owner", "team",
+                                          "project", "cost_centre", "class"};
+    query_add(q, "(whole_id IS NULL OR id = (SELECT id FROM workloads p WHERE p.whole_id = "
+                 "workloads.whole_id AND {own}");
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        const char *wanted = request_parameter(q->request, columns[i]);
+        if (!wanted)
+            continue;
+        buffer_format(&q->sql, " AND coalesce(%s, '') = ", columns[i]);
+        query_bind(q, "?", db_text(wanted));
+    }
+    query_add(q, " ORDER BY live DESC, id LIMIT 1))");
+}
+
 bool wholes_has_parts(const struct request *r, int64_t workload)
 {
     return query_number(r, "SELECT count(*) FROM " SQL_PARTS " AS parts", db_integer(workload)) > 1;

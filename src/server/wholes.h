@@ -7,19 +7,19 @@
 
 /* The caller's parts of the job of the workload "?", which need not be one that spans sites. */
 #define SQL_PARTS                                                                                  \
-    "(SELECT ? UNION SELECT id FROM workloads WHERE whole = (SELECT whole FROM workloads WHERE "   \
+    "(SELECT ? UNION SELECT id FROM workloads WHERE whole_id = (SELECT whole_id FROM workloads "   \
+    "WHERE "                                                                                       \
     "id = ?) AND {own})"
 
-/* In a query on the table `workloads`: the row stands for its job in a list; and its job's verdict.
- * One site that works, or is in doubt, keeps the whole from being a zombie. */
-#define SQL_STANDS_FOR_WHOLE                                                                       \
-    "(whole IS NULL OR id = (SELECT id FROM workloads p WHERE p.whole = workloads.whole AND "      \
-    "{own} ORDER BY live DESC, id LIMIT 1))"
+/* In a query on the table `workloads`, the verdict of a row's job. One site that works, or is in
+ * doubt, keeps the whole from being a zombie. */
 #define SQL_WHOLE_VERDICT                                                                          \
-    "CASE WHEN whole IS NULL THEN " SQL_WORKLOAD_VERDICT " ELSE (SELECT " SQL_WORKLOAD_VERDICT     \
-    " FROM workloads p WHERE p.whole = workloads.whole AND {own} ORDER BY live DESC, "             \
+    "CASE WHEN whole_id IS NULL THEN " SQL_WORKLOAD_VERDICT " ELSE (SELECT " SQL_WORKLOAD_VERDICT  \
+    " FROM workloads p WHERE p.whole_id = workloads.whole_id AND {own} ORDER BY live DESC, "       \
     "instr('working starved unknown quiet suspect zombie', " SQL_WORKLOAD_VERDICT ") LIMIT 1) END"
 
+/* Adds the condition that a row of `workloads` stands for its job in the list that is asked for. */
+void wholes_add_once(struct query *q);
 /* Whether the caller sees more parts than that one. */
 bool wholes_has_parts(const struct request *r, int64_t workload);
 /* Adds FROM, with one row that has the columns of `workloads`, for all the parts together. */

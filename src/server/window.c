@@ -5,6 +5,7 @@
 #include "ledger/queue_history.h"
 #include "ledger/record.h"
 #include "model/chronicle_store.h"
+#include "model/roster_store.h"
 #include "progress/logs.h"
 #include "progress/series.h"
 #include "report/details.h"
@@ -16,6 +17,7 @@
 
 /* The head and the followers have what a shorter window needs. */
 #define LONG_WINDOW_MS (15 * MINUTE_MS)
+#define ROSTER_PAST_MS HOUR_MS
 enum { HISTORY_ATTEMPTS = 3, MOST_WARNINGS = 1000 };
 
 struct window {
@@ -25,9 +27,10 @@ struct window {
     struct ids ids;
     struct audit audit;
     struct roster roster;
+    int64_t filled_ms;
     struct chronicle chronicle;
     struct buffer chronicle_after;
-    bool is_preview;
+    bool is_preview, sees_queue;
 };
 
 static struct text text_in(const struct buffer *b)
@@ -90,15 +93,41 @@ static void read_progress(struct window *w)
     patterns_destroy(logs.patterns);
 }
 
+/* Its followers know of all that was deleted after this instance took the stream up. */
+static void recall_pods(struct window *w, struct span time)
+{
+    const struct stream *s = w->stream;
+    if (time.from_ms >= s->loaded_ms)
+        return;
+    struct buffer saved = streams_load_state(s->db, s->id, STATE_PODS);
+    struct unpacker in = {.packed = text_in(&saved)};
+    if (saved.length && unpack_is_whole(in.packed))
+        roster_recall_pods(&w->roster, s->loaded_ms, &in);
+    unpack_finish(&in);
+    buffer_release(&saved);
+}
+
+static void save_pods(struct window *w)
+{
+    struct packer out = {0};
+    roster_save_pods(&w->roster, (struct span){w->docket.time.to_ms - ROSTER_PAST_MS, w->filled_ms},
+                     &out);
+    struct buffer pods = pack_finish(&out);
+    streams_save_state(w->stream->db, w->stream->id, STATE_PODS, &pods);
+    buffer_release(&pods);
+}
+
 static void fill_roster(struct window *w, bool is_long)
 {
-    struct span time = {w->docket.time.from_ms - HOUR_MS, w->docket.time.to_ms};
+    struct span time = {w->docket.time.from_ms - ROSTER_PAST_MS, w->docket.time.to_ms};
+    w->filled_ms = instant_now();
     add_leases(w);
     demo_fill_roster(w->stream->service->demo, time, &w->roster);
     followed_fill(w->stream->service, w->stream, time, is_long, &w->roster);
     chronicle_seal(&w->chronicle);
     w->roster.sampled_until_ms = time.to_ms;
     schedulers_finish(&w->chronicle, &w->roster);
+    recall_pods(w, time);
     read_progress(w);
 }
 
@@ -124,6 +153,18 @@ static int64_t find_horizon_ms(const struct window *w)
     return w->docket.time.to_ms + (has_jobs ? w->setup->settings.lateness_ms : 0);
 }
 
+/* Another leader has judged it only if the database has lost a handover, or a commit came late.
+ * Then this instance lets go of it, and it is taken up anew. */
+static int check_not_overtaken(struct stream *s, int64_t ledgers_ms, struct error *err)
+{
+    if (db_check(s->db, err) < 0)
+        return -1;
+    if (!s->service->options.member || ledgers_ms == s->judged_until_ms)
+        return 0;
+    stream_part(s);
+    return error_set(err, "another instance has judged this time");
+}
+
 static int run_engine(struct window *w, struct engine *engine, struct error *err)
 {
     struct stream *s = w->stream;
@@ -143,7 +184,8 @@ static int run_engine(struct window *w, struct engine *engine, struct error *err
     take_doubts(w);
     struct buffer before = streams_load_state(s->db, s->id, STATE_ENGINE);
     w->docket.state_before = text_in(&before);
-    int rc = db_check(s->db, err) < 0 || worker_is_dismissed()
+    int rc = check_not_overtaken(s, streams_judged_until_ms(s->db, s->id), err) < 0 ||
+                     worker_is_dismissed()
                  ? -1
                  : engine_judge(engine, &w->roster, &w->audit, err);
     buffer_release(&before);
@@ -180,6 +222,28 @@ static void hide_others_leases(struct window *w)
             w->audit.workloads.items[i].standing.id = 0;
 }
 
+/* In the transaction. */
+static int write_window(struct window *w, struct recording_job *job, int64_t fresh_until_ms,
+                        const struct buffer *samples, struct error *err)
+{
+    struct stream *s = w->stream;
+    if (check_not_overtaken(s, streams_hold(s->db, s->id), err) < 0)
+        return error_prefix(err, "cannot write the ledger");
+    streams_save_state(s->db, s->id, STATE_ENGINE, &w->docket.state_after);
+    streams_save_state(s->db, s->id, STATE_CHRONICLE, &w->chronicle_after);
+    streams_save_state(s->db, s->id, STATE_SAMPLES, samples);
+    save_pods(w);
+    int rc = record_window(job, err);
+    if (w->ids.failure.text[0])
+        rc = error_set(err, "cannot write the ledger: %s", w->ids.failure.text);
+    streams_save_state(s->db, s->id, STATE_OPEN_USAGE, &job->open_after);
+    streams_save_waits(s->db, s->id, &w->roster);
+    if (w->sees_queue)
+        queue_history_add(s->db, &w->roster, w->docket.time, &w->setup->settings.zone);
+    streams_advance(s->db, s->id, w->docket.time.to_ms, fresh_until_ms);
+    return rc;
+}
+
 static int commit(struct window *w, int64_t fresh_until_ms, struct error *err)
 {
     struct stream *s = w->stream;
@@ -195,19 +259,9 @@ static int commit(struct window *w, int64_t fresh_until_ms, struct error *err)
                                 details_of_finding,
                                 text_in(&open),
                                 .has_leases = w->setup->leases.claims.count > 0};
-    bool sees_queue = followed_are_in_sight(s->service, s, w->docket.time.to_ms);
+    w->sees_queue = followed_are_in_sight(s->service, s, w->docket.time.to_ms);
     db_begin(s->db, DB_APART);
-    streams_save_state(s->db, s->id, STATE_ENGINE, &w->docket.state_after);
-    streams_save_state(s->db, s->id, STATE_CHRONICLE, &w->chronicle_after);
-    streams_save_state(s->db, s->id, STATE_SAMPLES, &samples);
-    int rc = record_window(&job, err);
-    if (w->ids.failure.text[0])
-        rc = error_set(err, "cannot write the ledger: %s", w->ids.failure.text);
-    streams_save_state(s->db, s->id, STATE_OPEN_USAGE, &job.open_after);
-    streams_save_waits(s->db, s->id, &w->roster);
-    if (sees_queue)
-        queue_history_add(s->db, &w->roster, w->docket.time, &w->setup->settings.zone);
-    streams_advance(s->db, s->id, w->docket.time.to_ms, fresh_until_ms);
+    int rc = write_window(w, &job, fresh_until_ms, &samples, err);
     if (rc < 0)
         db_undo(s->db);
     else if ((rc = db_commit(s->db, err)) < 0)

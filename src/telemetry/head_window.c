@@ -29,8 +29,8 @@ static struct map_entry *place_of(struct head *h, struct map *places, const stru
     struct labels labels = labels_of_key(key_of(s->entry));
     bool is_placed = labels.of[LABEL_HOST].length && labels.of[LABEL_INDEX].length;
     h->key.length = 0;
-    buffer_format(&h->key, "%.*s %.*s", TEXT_ARG(labels.of[is_placed ? LABEL_HOST : LABEL_UUID]),
-                  TEXT_ARG(labels.of[LABEL_INDEX]));
+    buffer_format(&h->key, "%.*s %.*s", TEXT_WHOLE(labels.of[is_placed ? LABEL_HOST : LABEL_UUID]),
+                  TEXT_WHOLE(labels.of[LABEL_INDEX]));
     return map_put(places, (struct text){h->key.data, h->key.length});
 }
 

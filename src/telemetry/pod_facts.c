@@ -121,9 +121,9 @@ static void find_changed(const struct harvest *h, const struct facts_kind *kind,
             continue;
         subject = subject.length ? subject : series_key_find(key, kind->subject[0]);
         id.length = 0;
-        buffer_format(&id, "%s/%.*s", key.at, TEXT_ARG(subject));
+        buffer_format(&id, "%s/%.*s", key.at, TEXT_WHOLE(subject));
         for (size_t k = 0; k < COUNT_OF(identity); k++)
-            buffer_format(&id, "/%.*s", TEXT_ARG(series_key_find(key, identity[k])));
+            buffer_format(&id, "/%.*s", TEXT_WHOLE(series_key_find(key, identity[k])));
         struct map_entry *entry = map_put(&met, text_of(buffer_string(&id)));
         if (entry->value)
             add_value(changed, kind->subject, key, time);

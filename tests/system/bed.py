@@ -53,6 +53,11 @@ class Bed:
                        stdin=subprocess.DEVNULL, env={**os.environ, "TESTBED_PORT": str(self.port)})
 
 
+def wait_for_the_disk(folder):
+    """Prepares PostgreSQL's bed for a benchmark."""
+    (folder / "flags").write_text("--fsync=on\n")
+
+
 class SlurmCommands:
     """For a test case whose `bed` is Slurm's."""
 

@@ -17,7 +17,7 @@ class Kubelet(threading.Thread):
     def __init__(self, kube):
         super().__init__(daemon=True)
         self.kube, self.ended = kube, threading.Event()
-        self.steps, self.saved, self.starts, self.running = {}, {}, [], {}
+        self.steps, self.saved, self.starts, self.running, self.pods = {}, {}, [], {}, {}
 
     def tend(self, pod):
         about, running = pod["metadata"], {}
@@ -42,8 +42,9 @@ class Kubelet(threading.Thread):
 
     def run(self):
         while not self.ended.wait(0.2):
-            self.running = {node: app for pod in self.kube.pods() for node,
-                            app in self.tend(pod).items()}
+            tended = [(node, app, pod) for pod in self.kube.pods() for node, app in self.tend(pod).items()]
+            self.running = {node: app for node, app, _ in tended}
+            self.pods = {node: pod["metadata"]["name"] for node, _, pod in tended}
 
 
 class Site:

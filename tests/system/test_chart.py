@@ -113,6 +113,14 @@ class Chart(OnMachine):
         until(lambda: "may change only" in refusal({"paused": True}), "the admission policy")
         self.assertEqual(refusal({"replicas": 0}), "")
 
+    def test_several_replicas_need_postgresql_and_have_no_volume(self):
+        with self.assertRaisesRegex(AssertionError, "need a ledger on PostgreSQL"):
+            helm("template", CHART, "--set=service.replicas=2")
+        self.install("crew", "crew", "--set=service.replicas=2,service.postgresqlSecret=ledger")
+        self.assertEqual(pod_of("crew", "service")["spec"]["volumes"][0]["secret"]["secretName"], "ledger")
+        self.assertEqual((get("crew", "deployment", "gpureap-crew")["spec"]["replicas"],
+                          get("crew", "pvc")["items"]), (2, []))
+
     def test_the_service_meets_the_restricted_standard_and_its_ledger_outlasts_it(self):
         cluster.kubectl("create", "namespace", "strict")
         cluster.kubectl("label", "namespace", "strict", "pod-security.kubernetes.io/enforce=restricted")

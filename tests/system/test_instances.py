@@ -92,6 +92,17 @@ class Crew(crews.OnPostgres):
         self.feed([heir], 200, None)
         self.assert_whole(heir)
 
+    def test_a_handover_that_the_database_forgets_doubles_no_hour(self):
+        a, b = self.serve_there("a"), self.serve_there("b")
+        self.feed([a, b], 0, 60)
+        for first in range(60, 240, 60):
+            self.await_shares(a, a=2, b=2)
+            a.sql("UPDATE gpureap_posts SET instance = 3 - instance WHERE stream > 0")
+            for service in a, b:
+                self.feed([service], first, first + 60)
+        self.feed([a, b], 240, None)
+        self.assert_whole(a)
+
     def test_an_outage_strikes_nobody_off(self):
         a, b = self.serve_there("a"), self.serve_there("b")
         self.feed([a, b], 0, 100)
@@ -141,6 +152,15 @@ class Rules(crews.OnPostgres):
         self.send(relay, token, joined(rounds), 503)
         relay.sql("DELETE FROM gpureap_inbox WHERE body = ''")
         self.assert_as_audited(self.serve_there("leader"), rounds)
+
+    def test_a_stream_that_one_cannot_take_up_goes_to_another(self):
+        leader = self.serve_there("leader")
+        self.send(leader, leader.token("ingest"), joined(steady("a", 0)))
+        lame, fit = self.serve_there("lame"), self.serve_there("fit")
+        (lame.data / "postgresql").unlink()
+        leader.close()
+        lame.wait_for_log("cannot divide")
+        self.await_shares(fit, lame=0, fit=1)
 
     def test_one_that_is_restarted_does_not_wait_for_its_former_self(self):
         service = self.serve_there()

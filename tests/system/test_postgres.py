@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import signal
+import sqlite3
 import string
 import subprocess
 from contextlib import closing, suppress
@@ -17,6 +18,7 @@ from harness import run, simulate
 from ledgers import Ledger
 from remote_write import encode
 from serving import PATIENCE_S, wait_until
+from test_formats import CONFIG as KEPT_CONFIG, FORMATS, restore
 from wire import Wire
 
 
@@ -68,6 +70,14 @@ class Moving(OnPostgres):
         run("backup", "--data", service.data, self.folder / "back/data", statuses=[0])
         self.assert_as_audited(self.serve(name="back"), rounds)
         self.assert_as_audited(self.serve(), rounds)
+
+    def test_each_format_moves_and_its_file_keeps_that(self):
+        for kept in sorted(FORMATS.iterdir()):
+            self.address, data = database.new_schema(BED.env["URL"]), restore(kept, self.folder)
+            self.move(data)
+            with closing(sqlite3.connect(data / "ledger.db.moved")) as old:
+                self.assertEqual(old.execute("SELECT format FROM gpureap").fetchall(), [(int(kept.name),)])
+            self.assertEqual(len(self.serve(KEPT_CONFIG, name=kept.name).items("workloads")), 3)
 
     def test_every_report_is_the_same(self):
         data = self.folder / "colo"
@@ -161,9 +171,10 @@ class Moving(OnPostgres):
 class Running(OnPostgres):
     def test_the_address_may_be_saved_as_people_do(self):
         self.serve_there().close()
-        for saved in f"\ufeff{self.address}\r\n", f"# Ours\r\r  {self.address}  \n\n":
+        for saved in (f"\ufeff{self.address}\r\n", f"# Ours\r\r  {self.address}  \r",
+                      self.address.encode("utf-16")):
             run("token", "list", "--data", self.write("d/postgresql", saved).parent, statuses=[0])
-        for words, saved in (("as UTF-8", self.address.encode("utf-16")), ("expected an address", ""),
+        for words, saved in (("expected an address", ""),
                              ("expected an address", "postgresql://u:hunter2@[db"),
                              ("as %2F", "postgresql://u:hunter2/x@127.0.0.1/db"),
                              ("as %40", "postgresql://u:x@hunter2@127.0.0.1/db")):

@@ -84,7 +84,9 @@ class OnSlurm(SlurmCommands, Reclaiming):
 class OnKubernetes(Reclaiming):
     def page(self):
         busy = {node for node, app in self.kubelet.running.items() if app not in self.idle}
-        return "".join(readings(node, 0, 90 * (node in busy - {"p2"})) for node in self.nodes).encode()
+        labels = {node: {"namespace": "ml", "pod": pod} for node, pod in self.kubelet.pods.items()}
+        return "".join(readings(node, 0, 90 * (node in busy - {"p2"}), **labels.get(node, {}))
+                       for node in self.nodes).encode()
 
     def setUp(self):
         super().setUp()
@@ -105,7 +107,11 @@ class OnKubernetes(Reclaiming):
                      {"time_limits": {"enabled": True}},
                      schedulers=[self.site.scheduler()])
         self.await_action("zombie", "stopped")
+        self.service.kill()
         wait_until(lambda: self.kubelet.running.get("a") == "waiting", "the waiting pod to start")
+        self.await_judged(self.service.start(), now_ms())
+        self.assertEqual(self.service.sql("SELECT tenant, owner_kind, live FROM workloads WHERE name = ?",
+                                          "zombie"), [("lab", "Deployment", 0)])
         self.assertEqual(self.story("zombie"),
                          ["notice", "grace", "checkpoint", "saved", "stopping", "stopped"])
 

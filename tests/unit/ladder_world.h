@@ -345,10 +345,12 @@ static void span_sites(struct site *s, int64_t first)
 {
     s->jobs.items[first - 1].twin = first + 1;
     s->jobs.items[first].twin = first;
-    db_run(
-        s->db,
-        "UPDATE workloads SET whole = $1, key = $1, stream = 1 + id - $1 WHERE id IN ($1, $1 + 1)",
-        DB_VALUES(db_integer(first)));
+    s->jobs.items[first].tenant = s->jobs.items[first - 1].tenant;
+    db_run(s->db,
+           "UPDATE workloads SET whole_id = $1, key = $1, tenant = $2, stream = 1 + id - $1 WHERE "
+           "id IN ($1, $1 "
+           "+ 1)",
+           DB_VALUES(db_integer(first), db_integer(s->jobs.items[first].tenant)));
 }
 
 static void add_job(struct site *s, enum sort sort)

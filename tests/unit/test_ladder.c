@@ -212,6 +212,7 @@ static void no_site_is_stopped_before_all_have_saved(void **state)
 static void a_job_is_left_alone_while_a_site_may_be_out_of_sight(void **state)
 {
     static const char *const doubts[] = {"UPDATE workloads SET stream = 1",
+                                         "UPDATE workloads SET tenant = id - 1",
                                          "INSERT INTO streams VALUES (3, 'dark', '', 0, 0)"};
     (void)state;
     for (size_t i = 0; i < COUNT_OF(doubts); i++) {

@@ -7,7 +7,7 @@ metadata:
   labels: {{- include "gpureap.labels" . | nindent 4 }}
 data:
   gpureap.yaml: | {{- toYaml .Values.config | nindent 4 }}
-{{- if not $service.storage.existingClaim }}
+{{- if not (or $service.storage.existingClaim $service.postgresqlSecret) }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -43,9 +43,11 @@ metadata:
   name: {{ $name }}
   labels: {{- include "gpureap.labels" . | nindent 4 }}
 spec:
-  # A ledger takes one service at a time.
-  replicas: 1
-  strategy: {type: Recreate}
+  {{- if and (gt (int $service.replicas) 1) (not $service.postgresqlSecret) }}
+  {{- fail "several replicas need a ledger on PostgreSQL: set service.postgresqlSecret" }}
+  {{- end }}
+  replicas: {{ $service.replicas }}
+  strategy: {type: {{ ternary "Recreate" "RollingUpdate" (empty $service.postgresqlSecret) }}}
   selector:
     matchLabels: {{- include "gpureap.labels" . | nindent 6 }}
       app.kubernetes.io/component: service
@@ -113,7 +115,13 @@ spec:
             {{- end }}
       volumes:
         - name: ledger
+          {{- if $service.postgresqlSecret }}
+          secret:
+            secretName: {{ $service.postgresqlSecret | quote }}
+            items: [{key: postgresql, path: postgresql}]
+          {{- else }}
           persistentVolumeClaim: {claimName: {{ $service.storage.existingClaim | default $name | quote }}}
+          {{- end }}
         - {name: scratch, emptyDir: {}}
         - {name: config, configMap: {name: {{ $name }}}}
         {{- with $service.filesSecret }}

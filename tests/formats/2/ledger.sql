@@ -202,12 +202,12 @@ CREATE TABLE events (
     finding BIGINT,
     text TEXT
 );
-INSERT INTO "events" VALUES(1,1798794174343,'gpureap','service.started',NULL,NULL,NULL,NULL,'0.1.0');
-INSERT INTO "events" VALUES(2,1798794174368,'local:root','token.created',NULL,NULL,NULL,NULL,'token 1: role admin');
-INSERT INTO "events" VALUES(3,1798794195397,'gpureap','finding.raised','training',NULL,107,114,'zombie: idle');
-INSERT INTO "events" VALUES(4,1798794216404,'gpureap','finding.raised','training',NULL,108,116,'suspect: idle');
-INSERT INTO "events" VALUES(5,1798794216429,'token:1','exempt.granted','training',NULL,107,NULL,'Order 1: an exemption of left until 2027-01-08 09:03 UTC: a demo');
-INSERT INTO "events" VALUES(6,1798794216445,'gpureap','service.stopped',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "events" VALUES(1,1798794779525,'gpureap','service.started',NULL,NULL,NULL,NULL,'0.1.0');
+INSERT INTO "events" VALUES(2,1798794779563,'local:root','token.created',NULL,NULL,NULL,NULL,'token 1: role admin');
+INSERT INTO "events" VALUES(3,1798794800635,'gpureap','finding.raised','training',NULL,107,114,'zombie: idle');
+INSERT INTO "events" VALUES(4,1798794821662,'gpureap','finding.raised','training',NULL,108,116,'suspect: idle');
+INSERT INTO "events" VALUES(5,1798794821734,'token:1','exempt.granted','training',NULL,107,NULL,'Order 1: an exemption of left until 2027-01-08 09:13 UTC: a demo');
+INSERT INTO "events" VALUES(6,1798794821797,'gpureap','service.stopped',NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY,
     stream INTEGER NOT NULL,
@@ -327,7 +327,7 @@ CREATE TABLE orders (
     withdrawn_ms BIGINT, -- If it was granted before that.
     answer TEXT -- The decider's note, or what came of it.
 );
-INSERT INTO "orders" VALUES(1,'exempt','granted',107,NULL,'training',NULL,NULL,1799399016429,NULL,'a demo','token:1',1798794216429,'token:1',1798794216429,NULL,NULL);
+INSERT INTO "orders" VALUES(1,'exempt','granted',107,NULL,'training',NULL,NULL,1799399621734,NULL,'a demo','token:1',1798794821734,'token:1',1798794821734,NULL,NULL);
 CREATE TABLE queue_hours (
     from_ms BIGINT PRIMARY KEY,
     gpu_ms BIGINT NOT NULL
@@ -541,7 +541,7 @@ CREATE TABLE tokens (
     expires_ms BIGINT,
     revoked_ms BIGINT
 );
-INSERT INTO "tokens" VALUES(1,X'AED8BCDD3322D5F3380156F6CF8E857DAD36C9134BA8E5B693E904A6448817A6','admin','','','','for a test',1798794174368,NULL,NULL);
+INSERT INTO "tokens" VALUES(1,X'657C739B5F803AAA99DE779295715476E52F2DEC219C506775256D3641DA5ED5','admin','','','','for a test',1798794779563,NULL,NULL);
 CREATE TABLE told (
     workload BIGINT NOT NULL,
     topic TEXT NOT NULL, -- 'finding' or 'idle'.
@@ -695,7 +695,7 @@ CREATE TABLE workloads (
     judged_ms BIGINT NOT NULL DEFAULT 0, -- The end of the last window that told of it.
     stamp BIGINT NOT NULL DEFAULT 0,
     detail TEXT NOT NULL -- A JSON object: more of its keys, and "reasoning", a list of sentences.
-, whole BIGINT);
+, whole_id BIGINT);
 INSERT INTO "workloads" VALUES(106,1,'training/busy','busy',NULL,'training','training',NULL,NULL,NULL,NULL,'training','pod',1,NULL,1.0,1.0,1,'working',1767225600000,1767233940000,NULL,0,8340000,0,0,0,0,0,0,NULL,NULL,NULL,0,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1767233940000,4050239212792303666,'{"namespace":"training","owner_kind":null,"job_name":null,"team":null,"project":null,"cost_centre":null,"class_source":"rule","class_reason":"it matches the rule on line 1 of the configuration","ownerless":null,"link":"label","link_certain":true,"unmeasured":false,"shared":false,"requests":null,"candidate_devices":[],"candidate_workloads":[],"efficiency":{"mfu_pct":null,"mfu_basis":null,"mfu_low_pct":null,"mfu_high_pct":null,"watts_per_gpu":552.9999,"tokens_per_second":null,"tokens_per_joule":null},"reasoning":["It is certain which GPUs it has: the telemetry''s labels name it.","Its class is training: it matches the rule on line 1 of the configuration.","Idle, it is a suspect after 20 min; under 10% on every GPU, it is a zombie after 1 h.","A hang is a zombie after 30 min. Each threshold grows, up to threefold, with the longest pause that it came back from."]}',NULL);
 INSERT INTO "workloads" VALUES(107,1,'training/left','left',NULL,'training','training',NULL,NULL,NULL,NULL,'training','pod',1,NULL,1.0,1.0,1,'zombie',1767225600000,1767233940000,1767226800000,7140000,1200000,0,0,0,7140000,0,5950000,NULL,NULL,NULL,0,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1767233940000,8387279695055317798,'{"namespace":"training","owner_kind":null,"job_name":null,"team":null,"project":null,"cost_centre":null,"class_source":"rule","class_reason":"it matches the rule on line 1 of the configuration","ownerless":null,"link":"label","link_certain":true,"unmeasured":false,"shared":false,"requests":null,"candidate_devices":[],"candidate_workloads":[],"efficiency":{"mfu_pct":null,"mfu_basis":null,"mfu_low_pct":null,"mfu_high_pct":null,"watts_per_gpu":553,"tokens_per_second":null,"tokens_per_joule":null},"reasoning":["It is certain which GPUs it has: the telemetry''s labels name it.","Its class is training: it matches the rule on line 1 of the configuration.","Idle, it is a suspect after 20 min; under 10% on every GPU, it is a zombie after 1 h.","A hang is a zombie after 30 min. Each threshold grows, up to threefold, with the longest pause that it came back from."]}',NULL);
 INSERT INTO "workloads" VALUES(108,1,'training/paused','paused',NULL,'training','training',NULL,NULL,NULL,NULL,'training','pod',1,NULL,1.0,1.0,1,'suspect',1767225600000,1767233940000,1767232200000,1740000,6600000,0,0,1740000,0,0,0,NULL,NULL,NULL,0,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,1767233940000,9038477244150114706,'{"namespace":"training","owner_kind":null,"job_name":null,"team":null,"project":null,"cost_centre":null,"class_source":"rule","class_reason":"it matches the rule on line 1 of the configuration","ownerless":null,"link":"label","link_certain":true,"unmeasured":false,"shared":false,"requests":null,"candidate_devices":[],"candidate_workloads":[],"efficiency":{"mfu_pct":null,"mfu_basis":null,"mfu_low_pct":null,"mfu_high_pct":null,"watts_per_gpu":552.9728,"tokens_per_second":null,"tokens_per_joule":null},"reasoning":["It is certain which GPUs it has: the telemetry''s labels name it.","Its class is training: it matches the rule on line 1 of the configuration.","Idle, it is a suspect after 20 min; under 10% on every GPU, it is a zombie after 1 h.","A hang is a zombie after 30 min. Each threshold grows, up to threefold, with the longest pause that it came back from."]}',NULL);
@@ -773,5 +773,5 @@ BEGIN SELECT RAISE(ABORT, 'a closed month never changes'); END;
 CREATE INDEX findings_by_end ON findings (until_ms, since_ms);
 CREATE INDEX circulars_waiting ON circulars (notice) WHERE notice IS NOT NULL;
 CREATE INDEX devices_by_place ON devices (cluster, host, gpu_index);
-CREATE INDEX workloads_by_whole ON workloads (whole, id) WHERE whole IS NOT NULL;
+CREATE INDEX workloads_by_whole ON workloads (whole_id, id) WHERE whole_id IS NOT NULL;
 COMMIT;
