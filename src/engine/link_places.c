@@ -143,7 +143,6 @@ static void add_riddle(struct linker *l, const struct part *p, int labelled)
                                          .count = count,
                                          .indices = labelled ? 0 : p->placement->indices,
                                          .minors = labelled ? 0 : find_minors(l, p, &(bool){0}),
-                                         .share = share_of(p),
                                          .divided = p->turns > 1 || p->profile || p->slices,
                                          .hides_end = c->hides_end,
                                          .may_last = c->may_last_ms > c->time.to_ms,

@@ -22,8 +22,8 @@ static int64_t bad_run_spacing_ms(const struct bad_run *run)
     return span_ms(run->time) / MAX(run->count - 1, 1);
 }
 
-/* However sparse the lines, a suspect takes two and a zombie three. */
-struct ruling news_of_bad_run(const struct bad_run *run, int64_t now_ms)
+/* Its verdict by that time. However sparse the lines, a suspect takes two and a zombie three. */
+static struct ruling rule_on_bad_run(const struct bad_run *run, int64_t now_ms)
 {
     struct ruling r = {.manner = MANNER_DIVERGED};
     for (int lines = 2; lines <= MIN(run->count, 3); lines++) {
@@ -48,7 +48,7 @@ static const struct bad_run *find_bad_run(const struct journal *j, int64_t now_m
             high = middle;
     }
     const struct bad_run *run = low ? &j->bad_runs.items[low - 1] : NULL;
-    if (!run || !news_of_bad_run(run, TIME_NEVER).verdict)
+    if (!run || !rule_on_bad_run(run, TIME_NEVER).verdict)
         return NULL;
     int64_t stands_ms = low == j->bad_runs.count && j->in_bad_run ? 2 * bad_run_spacing_ms(run) : 0;
     return now_ms <= run->time.to_ms + stands_ms + MINUTE_MS ? run : NULL;
@@ -68,7 +68,7 @@ static struct ruling rule_on(const struct training *t, const struct news *n, int
     const struct journal *j = t->journal;
     const struct bad_run *run = find_bad_run(j, now_ms);
     if (run)
-        return news_of_bad_run(run, now_ms);
+        return rule_on_bad_run(run, now_ms);
     int64_t last_ms = j->moving.count ? j->moving.items[j->moving.count - 1].to_ms - 1 : TIME_NEVER,
             after_ms = MAX(policy->zombie_after_ms, 3 * t->longest_gap_ms);
     if (now_ms > last_ms && !news_is_finished(j) && j->seen.count &&

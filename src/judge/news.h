@@ -20,8 +20,6 @@ struct news {
 struct news news_find(struct training *const *trainings, size_t count, struct span slot,
                       const struct class_policy *policy);
 
-/* A bad run's verdict by that time. */
-struct ruling news_of_bad_run(const struct bad_run *run, int64_t now_ms);
 int64_t news_longest_gap_ms(const struct journal *j);
 bool news_is_finished(const struct journal *j);
 

@@ -6,7 +6,7 @@
 #include "model/verdict.h"
 #include "net/access.h"
 
-enum tenant_mode { MODE_NOT_GIVEN, MODE_OBSERVE, MODE_NOTIFY, MODE_ENFORCE, MODE_COUNT };
+enum tenant_mode { MODE_NOT_GIVEN, MODE_OBSERVE, MODE_NOTIFY, MODE_ENFORCE };
 
 struct tenant_policy {
     char *name;

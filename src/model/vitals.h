@@ -23,7 +23,6 @@ enum vital {
     VITAL_LIMIT_SHARE, /* The power limit, of the model's own. */
     VITAL_OFU,         /* Tensor activity times the clock's share. */
     VITAL_GPUS,        /* A count. */
-    VITAL_COUNT,
     VITAL_LEARNED_COUNT = VITAL_POWER_SHARE
 };
 

@@ -40,20 +40,10 @@ struct cell cell_exact(int64_t millionths)
     return (struct cell){CELL_EXACT, .whole = millionths};
 }
 
-static struct cell in_units_of(int64_t amount, int64_t unit)
-{
-    int64_t size = figure_scale(llabs(amount), MILLION, unit);
-    return cell_exact(amount < 0 ? -size : size);
-}
-
 struct cell cell_hours(int64_t time_ms)
 {
-    return in_units_of(time_ms, HOUR_MS);
-}
-
-struct cell cell_kwh(int64_t energy_mj)
-{
-    return in_units_of(energy_mj, MILLIJOULES_PER_KWH);
+    int64_t size = figure_scale(llabs(time_ms), MILLION, HOUR_MS);
+    return cell_exact(time_ms < 0 ? -size : size);
 }
 
 struct cell cell_money(int64_t millionths)

@@ -40,7 +40,6 @@ struct cell cell_number(double value);
 struct cell cell_percent(double percent);
 struct cell cell_exact(int64_t millionths);
 struct cell cell_hours(int64_t time_ms);
-struct cell cell_kwh(int64_t energy_mj);
 struct cell cell_money(int64_t millionths); /* It may be negative. */
 struct cell cell_price(int64_t millionths);
 struct cell cell_time(int64_t time_ms);

@@ -18,11 +18,6 @@ static const struct hook *find_hook(const struct policy *p, struct text name)
     return NULL;
 }
 
-bool actor_has_hook(const struct policy *p, struct text name)
-{
-    return find_hook(p, name) != NULL;
-}
-
 enum outcome actor_run_hook(const struct action *a, struct text name, struct error *err)
 {
     const struct hook *hook = find_hook(a->policy, name);

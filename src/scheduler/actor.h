@@ -90,6 +90,5 @@ void plan_release(struct plan *p);
 /* Runs the policy's hook of that name, with no shell. After its own arguments come the target's
  * name, namespace (or ""), unit and the action's key. DONE if it exits with 0, else DECLINED. */
 enum outcome actor_run_hook(const struct action *a, struct text name, struct error *err);
-bool actor_has_hook(const struct policy *p, struct text name);
 
 #endif

@@ -21,7 +21,8 @@ static struct span span_of(int64_t first_ms, int64_t last_ms)
     return (struct span){first_ms, MAX(last_ms, first_ms + SECOND_MS)};
 }
 
-int64_t kube_series_last_ms(const struct chronicle_series *s)
+/* 0 if it has no sample. */
+static int64_t last_sample_ms(const struct chronicle_series *s)
 {
     return s->stretches.count ? s->stretches.items[s->stretches.count - 1].last_ms : 0;
 }
@@ -45,7 +46,7 @@ static int by_recency(const void *left, const void *right)
     const struct chronicle_series *a = *(const struct chronicle_series *const *)left,
                                   *b = *(const struct chronicle_series *const *)right;
     int order = ORDER(names_lesser_owner(a), names_lesser_owner(b));
-    order = order ? order : ORDER(kube_series_last_ms(b), kube_series_last_ms(a));
+    order = order ? order : ORDER(last_sample_ms(b), last_sample_ms(a));
     for (size_t i = 0; !order && i < MIN(a->label_count, b->label_count); i++)
         order = strcmp(a->labels[i].value, b->labels[i].value);
     return order ? order : ORDER(a->label_count, b->label_count);
@@ -70,7 +71,7 @@ kube_views kube_views_of(const struct chronicle *chronicle, struct roster *roste
     int64_t end_ms = roster->sampled_until_ms;
     for (size_t i = 0; i < chronicle->series.count; i++) {
         const struct chronicle_series *s = chronicle->series.items[i];
-        end_ms = MAX(end_ms, kube_series_last_ms(s));
+        end_ms = MAX(end_ms, last_sample_ms(s));
         if (!text_starts(text_of(s->name), "kube_"))
             continue;
         struct kube_view *v = find_view(

@@ -50,8 +50,6 @@ static inline const char *kube_label(const struct kube_view *v, const struct chr
 
 /* Whether it gives an amount of a GPU resource that a container asks for. */
 bool kube_series_is_request(const struct chronicle_series *s);
-/* The time of its last sample; 0 if it has none. */
-int64_t kube_series_last_ms(const struct chronicle_series *s);
 /* Its latest value as a number of units; 0 if it has none. */
 int kube_series_units(const struct chronicle_series *s);
 /* Appends the times in which it was above zero, or those in which it was zero. */

@@ -50,11 +50,6 @@ bool schedulers_is_at_hand(enum scheduler_kind kind)
     return schedulers[kind]->is_at_hand();
 }
 
-const char *schedulers_name(enum scheduler_kind kind)
-{
-    return schedulers[kind]->name;
-}
-
 void schedulers_finish(const struct chronicle *chronicle, struct roster *roster)
 {
     for (size_t i = 0; i < SCHEDULER_COUNT; i++)

@@ -13,7 +13,6 @@ int schedulers_read_saved(struct saved_output *saved, struct roster *roster, str
 int schedulers_read_live(const struct scheduler_source *source, struct span period,
                          struct roster *roster, struct error *err);
 bool schedulers_is_at_hand(enum scheduler_kind kind);
-const char *schedulers_name(enum scheduler_kind kind);
 
 /* Call once, when all has been read and the chronicle is sealed. */
 void schedulers_finish(const struct chronicle *chronicle, struct roster *roster);
