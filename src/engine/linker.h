@@ -30,9 +30,9 @@ struct riddle {
     int count; /* 0 if not known. */
     uint64_t indices;
     uint64_t minors; /* The GPUs that have those numbers in /dev, as bits by place; or 0. */
-    bool divided;   /* It has slices or turns, so a GPU's memory is not its own. */
-    bool hides_end; /* As the claim's. */
-    bool may_last;  /* Its end is only where the news of it ends. */
+    bool divided;    /* It has slices or turns, so a GPU's memory is not its own. */
+    bool hides_end;  /* As the claim's. */
+    bool may_last;   /* Its end is only where the news of it ends. */
     double gpus;
     /* The answer: bits by place among the host's GPUs. With LINK_CANDIDATES, those it may have. */
     enum link link;

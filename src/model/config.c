@@ -12,6 +12,7 @@
 #include "model/config_reports.h"
 #include "model/config_sources.h"
 #include "model/config_workloads.h"
+#include "model/power_settings.h"
 
 enum { MOST_DEPTH = 16 };
 

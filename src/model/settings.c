@@ -1,7 +1,7 @@
 #include "model/settings.h"
 
-#include "model/config_power.h"
 #include "model/contract.h"
+#include "model/power_settings.h"
 #include "model/price_list.h"
 #include "model/signal.h"
 

@@ -3,7 +3,7 @@
 #define GPUREAP_POWER_SITE_H
 
 #include "base/map.h"
-#include "model/config_power.h"
+#include "model/power_settings.h"
 #include "power/curve.h"
 
 struct rack {

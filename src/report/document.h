@@ -6,45 +6,8 @@
 #define GPUREAP_REPORT_DOCUMENT_H
 
 #include "base/calendar.h"
+#include "report/cell.h"
 #include "report/report.h"
-
-enum cell_type {
-    CELL_UNKNOWN, /* null in JSON, an empty cell in CSV, and a dash for people. */
-    CELL_TEXT,
-    CELL_FLAG,
-    CELL_COUNT,
-    CELL_NUMBER,
-    CELL_PERCENT,
-    CELL_EXACT, /* These three are millionths, and programs get every digit. */
-    CELL_MONEY,
-    CELL_PRICE,
-    CELL_TIME, /* UTC for programs, and the site's time for people. */
-    CELL_DAY,  /* The site's date, for both. */
-};
-
-struct cell {
-    enum cell_type type;
-    int64_t whole;
-    double real;
-    const char *text;
-    int places; /* The decimals that people see of a figure that is not money; 0 for the usual. */
-};
-
-#define CELL_NONE ((struct cell){0})
-
-/* NULL, empty text, NaN, TIME_NONE and TIME_NEVER are unknown. */
-struct cell cell_text(const char *text);
-struct cell cell_flag(bool value);
-struct cell cell_count(int64_t count);
-struct cell cell_number(double value);
-struct cell cell_percent(double percent);
-struct cell cell_exact(int64_t millionths);
-struct cell cell_hours(int64_t time_ms);
-struct cell cell_money(int64_t millionths); /* It may be negative. */
-struct cell cell_price(int64_t millionths);
-struct cell cell_time(int64_t time_ms);
-struct cell cell_day(int64_t time_ms);
-struct cell cell_if(bool is_known, struct cell cell);
 
 enum column_use {
     COLUMN_FOR_PROGRAMS = 1, /* Left out of the terminal and the page, which have little width. */
@@ -124,8 +87,6 @@ char *grid_note(const struct document *d, const struct grid *g, size_t row);
 /* Whether the column is one of numbers, which line up on the right. */
 bool grid_has_figures(const struct grid *g, size_t column);
 
-/* NaN unless it is a number. */
-double cell_value(struct cell cell);
 /* As people read it, and as programs do. The latter leaves text as it is. */
 void cell_show(struct buffer *out, const struct document *d, struct cell cell);
 void cell_spell(struct buffer *out, const struct document *d, struct cell cell);

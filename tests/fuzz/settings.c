@@ -1,7 +1,7 @@
 /* settings.c - the configuration, and the files that it names. */
 #include "fuzz.h"
 #include "model/config.h"
-#include "model/config_power.h"
+#include "model/power_settings.h"
 #include "model/staff.h"
 #include "notify/address.h"
 #include "notify/directory.h"
