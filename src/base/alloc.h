@@ -39,6 +39,19 @@ void alloc_give_back(void);
             qsort((array).items, (array).count, sizeof *(array).items, compare);                   \
     } while (0)
 
+/* Sets the size_t `place` to the first item for which `is_before`, an expression in `place`, is
+ * false; or to the count. The items for which it is true must come first. */
+#define ARRAY_BISECT(array, place, is_before)                                                      \
+    do {                                                                                           \
+        size_t low = 0, high = (array).count;                                                      \
+        for ((place) = high / 2; low < high; (place) = (low + high) / 2) {                         \
+            if (is_before)                                                                         \
+                low = (place) + 1;                                                                 \
+            else                                                                                   \
+                high = (place);                                                                    \
+        }                                                                                          \
+    } while (0)
+
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

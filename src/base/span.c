@@ -31,15 +31,9 @@ void spans_tidy(span_list *list)
 
 size_t spans_after(const span_list *list, int64_t time_ms)
 {
-    size_t low = 0, high = list->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (list->items[middle].to_ms <= time_ms)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    ARRAY_BISECT(*list, at, list->items[at].to_ms <= time_ms);
+    return at;
 }
 
 bool spans_overlap(const span_list *list, struct span s)

@@ -76,15 +76,9 @@ static bool follows(const struct origin *a, const struct origin *b)
 
 static size_t first_starting_from(const origin_list *all, int64_t time_ms)
 {
-    size_t low = 0, high = all->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (all->items[middle]->first_ms < time_ms)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    ARRAY_BISECT(*all, at, all->items[at]->first_ms < time_ms);
+    return at;
 }
 
 /* One more than the characters that the names share at their starts and ends. */

@@ -39,18 +39,12 @@ static struct ruling rule_on_bad_run(const struct bad_run *run, int64_t now_ms)
 /* The latest of them stands until the next line is due. */
 static const struct bad_run *find_bad_run(const struct journal *j, int64_t now_ms)
 {
-    size_t low = 0, high = j->bad_runs.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (j->bad_runs.items[middle].time.from_ms < now_ms)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct bad_run *run = low ? &j->bad_runs.items[low - 1] : NULL;
+    size_t at;
+    ARRAY_BISECT(j->bad_runs, at, j->bad_runs.items[at].time.from_ms < now_ms);
+    const struct bad_run *run = at ? &j->bad_runs.items[at - 1] : NULL;
     if (!run || !rule_on_bad_run(run, TIME_NEVER).verdict)
         return NULL;
-    int64_t stands_ms = low == j->bad_runs.count && j->in_bad_run ? 2 * bad_run_spacing_ms(run) : 0;
+    int64_t stands_ms = at == j->bad_runs.count && j->in_bad_run ? 2 * bad_run_spacing_ms(run) : 0;
     return now_ms <= run->time.to_ms + stands_ms + MINUTE_MS ? run : NULL;
 }
 

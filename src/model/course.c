@@ -45,15 +45,9 @@ static void halve(struct course *c)
 /* The first leg that starts no earlier. */
 static size_t find(const struct course *c, int64_t start_ms)
 {
-    size_t low = 0, high = c->legs.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (c->legs.items[middle].last.time_ms < start_ms)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    ARRAY_BISECT(c->legs, at, c->legs.items[at].last.time_ms < start_ms);
+    return at;
 }
 
 void course_add(struct course *c, struct point p)

@@ -1,8 +1,8 @@
 #include "prevent/kube.h"
 
-#include "base/escape.h"
 #include "base/map.h"
 #include "judge/attribute.h"
+#include "prevent/quota.h"
 
 #define SMALL_OR_DIGIT "abcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -121,33 +121,15 @@ static bool is_namespace(struct text name)
            name.at[name.length - 1] != '-';
 }
 
-static void write_comment(FILE *out, const struct quota *q, const char *words, struct text detail)
-{
-    struct buffer raw = {0}, safe = {0};
-    buffer_format(&raw, "Team %s: %s%.*s", q->team, words, TEXT_ARG(detail));
-    escape_terminal(&safe, buffer_string(&raw));
-    fprintf(out, "# %s\n", buffer_string(&safe));
-    buffer_release(&raw);
-    buffer_release(&safe);
-}
-
-static bool names(const struct quota *q, struct text namespace)
-{
-    for (struct text rest = text_of(q->namespaces); rest.length;)
-        if (text_equal(text_trim(text_cut(&rest, ',')), namespace))
-            return true;
-    return false;
-}
-
 /* Teams that share a namespace share the sum, and there is no limit if one of them has none. */
 static void write_quota(FILE *out, struct text namespace, const struct quota *quotas, size_t count)
 {
     long long gpus = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!names(&quotas[i], namespace))
+        if (!quota_list_has(quotas[i].namespaces, namespace))
             continue;
         if (!quotas[i].gpus) {
-            write_comment(out, &quotas[i], "it has no limit on GPUs, so there is none in ",
+            quota_comment(out, &quotas[i], ": it has no limit on GPUs, so there is none in ",
                           namespace);
             return;
         }
@@ -172,11 +154,12 @@ static void write_quotas(FILE *out, const struct quota *quotas, size_t count)
     struct map written = {0};
     for (const struct quota *q = quotas; count && q < quotas + count; q++) {
         if (q->gpus && q->namespaces && strchr(q->namespaces, ','))
-            write_comment(out, q, "Kubernetes counts each of its namespaces apart", text_of(""));
+            quota_comment(out, q, ": Kubernetes counts each of its namespaces apart", text_of(""));
         for (struct text rest = text_of(q->namespaces); rest.length;) {
             struct text namespace = text_trim(text_cut(&rest, ','));
             if (!is_namespace(namespace))
-                write_comment(out, q, "a ResourceQuota needs a namespace's name, not ", namespace);
+                quota_comment(out, q, ": a ResourceQuota needs a namespace's name, not ",
+                              namespace);
             else if (!map_get(&written, namespace))
                 write_quota(out, namespace, quotas, count);
             map_put(&written, namespace)->value = &written;

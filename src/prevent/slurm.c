@@ -1,7 +1,7 @@
 #include "prevent/slurm.h"
 
-#include "base/escape.h"
 #include "base/map.h"
+#include "prevent/quota.h"
 
 #define DEV_QOS "gpureap-dev"
 
@@ -115,24 +115,6 @@ static bool is_account(struct text name)
     return name.length > 0;
 }
 
-static void write_comment(FILE *out, const struct quota *q, const char *words, struct text detail)
-{
-    struct buffer raw = {0}, safe = {0};
-    buffer_format(&raw, "Team %s%s%.*s", q->team, words, TEXT_ARG(detail));
-    escape_terminal(&safe, buffer_string(&raw));
-    fprintf(out, "# %s\n", buffer_string(&safe));
-    buffer_release(&raw);
-    buffer_release(&safe);
-}
-
-static bool names(const struct quota *q, struct text account)
-{
-    for (struct text rest = text_of(q->accounts); rest.length;)
-        if (text_equal(text_trim(text_cut(&rest, ',')), account))
-            return true;
-    return false;
-}
-
 /* Teams that share an account share the sum, and there is no limit if one of them has none. */
 static void write_quota(FILE *out, const struct policy *p, struct text account)
 {
@@ -140,7 +122,7 @@ static void write_quota(FILE *out, const struct policy *p, struct text account)
     bool limits_gpus = true, limits_hours = true;
     for (size_t i = 0; i < p->quotas.count; i++) {
         const struct quota *q = &p->quotas.items[i];
-        if (!names(q, account))
+        if (!quota_list_has(q->accounts, account))
             continue;
         gpus += q->gpus;
         hours += q->gpu_hours;
@@ -162,7 +144,7 @@ void prevent_write_sacctmgr(FILE *out, const struct settings *s)
     fprintf(out, "%s\ndev_qos " DEV_QOS " %lld \"$@\"\n", sacctmgr_sh, dev_minutes(s));
     for (size_t i = 0; i < s->policy.quotas.count; i++) {
         const struct quota *q = &s->policy.quotas.items[i];
-        write_comment(out, q,
+        quota_comment(out, q,
                       !q->accounts               ? " names no account."
                       : strchr(q->accounts, ',') ? ": Slurm counts each of its accounts apart."
                                                  : "",
@@ -170,7 +152,7 @@ void prevent_write_sacctmgr(FILE *out, const struct settings *s)
         for (struct text rest = text_of(q->accounts); rest.length;) {
             struct text account = text_trim(text_cut(&rest, ','));
             if (!is_account(account))
-                write_comment(out, q, ": a quota needs an account's plain name, not ", account);
+                quota_comment(out, q, ": a quota needs an account's plain name, not ", account);
             else if (!map_get(&written, account))
                 write_quota(out, &s->policy, account);
             map_put(&written, account)->value = &written;

@@ -91,7 +91,7 @@ class Action:
         self.reply = json.loads(self.case.tool(call, json.dumps(self.request)))
         if self.reply.get("undo"):
             self.request["undo"] = self.reply["undo"]
-        return self.reply["answer"]
+        return self.reply["outcome"]
 
     def expect(self, call, answer="done", words=""):
         self.case.assertEqual(self(call), answer, self.reply)

@@ -5,41 +5,9 @@
  */
 #include <stdio.h>
 
-#include "base/json_writer.h"
+#include "actor_call.h"
 #include "base/tree.h"
 #include "model/config.h"
-#include "scheduler/actor.h"
-
-static const char *const outcomes[] = {"done", "waiting", "gone", "declined", "unsure"};
-static const char *const aftermaths[] = {"untouched", "stopped", "undone", "gone", "unsure"};
-
-static const char *plan(void *actor, const struct action *a, struct json_writer *w,
-                        struct error *err)
-{
-    struct plan p = {0};
-    enum outcome o = slurm_actor.plan(actor, a, &p, err);
-    json_bool(w, "is_final", p.is_final);
-    json_bool(w, "is_partial", p.is_partial);
-    json_bool(w, "checkpoints", p.checkpoints);
-    json_bool(w, "needs_approval", p.needs_approval);
-    json_number(w, "share", p.share);
-    json_string(w, "words", p.words);
-    json_string(w, "undo", p.undo);
-    plan_release(&p);
-    return outcomes[o];
-}
-
-static const char *call(void *actor, struct text name, const struct action *a,
-                        struct json_writer *w, struct error *err)
-{
-    return text_is(name, "plan")     ? plan(actor, a, w, err)
-           : text_is(name, "ask")    ? outcomes[slurm_actor.ask_checkpoint(actor, a, err)]
-           : text_is(name, "await")  ? outcomes[slurm_actor.await_checkpoint(actor, a, err)]
-           : text_is(name, "stop")   ? outcomes[slurm_actor.stop(actor, a, err)]
-           : text_is(name, "look")   ? aftermaths[slurm_actor.look(actor, a, err)]
-           : text_is(name, "resume") ? outcomes[slurm_actor.resume(actor, a, err)]
-                                     : NULL;
-}
 
 static void act(const struct settings *s, const char *name, yajl_val given)
 {
@@ -50,17 +18,7 @@ static void act(const struct settings *s, const char *name, yajl_val given)
         .name = tree_text_at(given, "name"),
         .unit = tree_text_at(given, "unit"),
         .started_ms = started ? strtoll(started, NULL, 10) : 0};
-    struct action action = {&target, &s->policy, tree_text_at(given, "key"),
-                            tree_text_at(given, "undo"), tree_text_at(given, "reason")};
-    struct json_writer w = {.file = stdout};
-    struct error err = {""};
-    void *actor = slurm_actor.open(&s->schedulers.items[0]);
-    json_open_object(&w, NULL);
-    const char *outcome = call(actor, text_of(name), &action, &w, &err);
-    json_string(&w, "outcome", outcome);
-    json_string(&w, "error", err.text);
-    json_close(&w);
-    slurm_actor.close(actor);
+    actor_call(&slurm_actor, s, name, &target, given);
 }
 
 int main(int argc, char **argv)
