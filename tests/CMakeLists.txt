@@ -18,13 +18,11 @@ endforeach()
 target_sources(test_peers PRIVATE ../bench/accuracy_peers.c)
 target_include_directories(test_peers PRIVATE ../bench)
 
-add_executable(windows tools/windows.c)
-target_link_libraries(windows PRIVATE gpureap_core)
-add_executable(slurm_act tools/slurm_act.c)
-target_link_libraries(slurm_act PRIVATE gpureap_core)
-
-add_executable(kube_act tools/kube_act.c)
-target_link_libraries(kube_act PRIVATE gpureap_core)
+foreach(name windows slurm_act kube_act list_settings)
+  add_executable(${name} tools/${name}.c)
+  target_link_libraries(${name} PRIVATE gpureap_core)
+endforeach()
+target_link_options(list_settings PRIVATE LINKER:--wrap=keys_read)
 set_target_properties(kube_act PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Each is in a folder of its own, for LD_LIBRARY_PATH.
