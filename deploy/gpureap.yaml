@@ -2,7 +2,7 @@
 # 127.0.0.1:9477 and only observes, and "serve --local" watches this machine and tells owners.
 #
 # To use a setting, take away the # that touches it. Paths are relative to this file. After a change:
-# systemctl reload gpureap (or gpureap-local). Every key is in share/doc/gpureap/docs/configuration.md.
+# systemctl reload gpureap (or gpureap-local). Every key is in share/doc/gpureap/docs/reference.md.
 
 # The zone of days and months. Set it before the first start: a ledger refuses another.
 #timezone: Europe/Berlin

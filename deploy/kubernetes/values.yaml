@@ -5,7 +5,7 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []          # as in [{name: registry}]
 
-# gpureap.yaml; the keys are in docs/configuration.md. A change restarts the service.
+# gpureap.yaml; the keys are in docs/reference.md. A change restarts the service.
 config:
   schedulers:
     - kubernetes: {}       # this cluster, through the pod's own account

@@ -60,7 +60,8 @@ static int run(struct reading *r, struct error *err)
         checks_add(&a->checks, a->checks.count || notices.count ? CHECK_LACKING : CHECK_FAILED,
                    "Telemetry", "gpureap doctor http://prometheus:9090",
                    "No source is named. Give a Prometheus URL or a file, or list them under "
-                   "\"telemetry\" in the configuration.");
+                   "\"telemetry\" in the configuration. With neither, \"gpureap top\" reads "
+                   "this machine's own GPUs.");
     else if (has_source && (rc < 0 || !audit.gpus) && !failed)
         checks_add(&a->checks, CHECK_FAILED, "Telemetry", NULL, "%s",
                    rc < 0                     ? cause.text
