@@ -99,6 +99,10 @@ int slurm_ask_is_operator(struct slurm_client *c, struct buffer *remedy, struct 
     int rc = slurm_client_run(c, arguments, MINUTE_MS, err);
     if (rc == 0 && slurm_list_has(text_of(buffer_string(&c->output)), "Operator|Administrator"))
         return 1;
-    buffer_format(remedy, "sacctmgr modify user %s set AdminLevel=Operator", name.text);
+    /* A service's user runs no jobs, so accounting seldom knows it. */
+    if (rc == 0 && !text_trim(text_of(buffer_string(&c->output))).length)
+        buffer_format(remedy, "sacctmgr add user %s Account=root AdminLevel=Operator", name.text);
+    else
+        buffer_format(remedy, "sacctmgr modify user %s set AdminLevel=Operator", name.text);
     return rc;
 }

@@ -299,8 +299,12 @@ class Jobs(Case):
         job = slurm.start("--gpus=1")
         act = on_job(job)
         act.prefix = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
-        self.expect(act, "plan", "declined", "nobody set AdminLevel=Operator")
-        slurm.call("sacctmgr", "-i", "add", "user", "nobody", "account=root", "AdminLevel=Operator")
+        add = "add user nobody Account=root AdminLevel=Operator"
+        self.expect(act, "plan", "declined", "sacctmgr " + add)
+        slurm.call("sacctmgr", "-i", *add.split()[:-1])
+        modify = "modify user nobody set AdminLevel=Operator"
+        self.expect(act, "plan", "declined", "sacctmgr " + modify)
+        slurm.call("sacctmgr", "-i", *modify.split())
         self.expect(act, "plan", "done")
         # Until the controller has heard of that.
         slurm.until(lambda: act("stop") == "done")
