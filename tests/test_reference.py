@@ -19,7 +19,8 @@ The JSON's keys are in [Output](output.md).
 SETTINGS_HEAD = """## Settings
 
 [Configuration](configuration.md#the-file) has an example, and the short forms. `[]` is an item of a
-list, and `NAME` a name of your choice. A blank default is none, or is given where the setting is explained.
+list, and `NAME` a name of your choice. A blank default is none, or is given where the setting is
+explained.
 """
 # The page that explains each key at the top of the file, if not configuration.md.
 EXPLAINED_IN = {

@@ -154,6 +154,7 @@ static void list_refusals(const struct place *p, const char *key)
         printf("%s\t%s\t%s\t\n", p->name, key, complaint(&value, wrong[i]).text);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the tables are nested. */
 static void list_keys(const struct place *p, const struct key *keys, const char *into)
 {
     for (const struct key *k = keys; k->name; k++) {
