@@ -6,6 +6,12 @@
 #include "model/slot.h"
 #include "model/usage.h"
 
+/* The catalogue's power at an activity, in ten-thousandths of a watt. */
+static inline int64_t energy_level(const struct gpu_spec *spec, int32_t activity)
+{
+    return spec->idle_watts * (INT64_C(100) * PERCENT - activity) + spec->working_watts * activity;
+}
+
 /* From the counter if it is known to move, else from power, else estimated from the catalogue and
  * the activity (in hundredths of a percent; negative if unknown). Leaves gpu_ms zero. */
 static inline struct usage energy_in_slot(const struct slot *s, bool counter_moves,
@@ -21,9 +27,8 @@ static inline struct usage energy_in_slot(const struct slot *s, bool counter_mov
         u.metered_ms = s->power_ms;
     }
     if (!u.metered_ms && activity >= 0 && spec->idle_watts && spec->working_watts) {
-        int64_t full = INT64_C(100) * PERCENT;
-        int64_t level = spec->idle_watts * (full - activity) + spec->working_watts * activity;
-        u.energy_mj = u.estimated_mj = level * s->seen_ms / full;
+        u.energy_mj = u.estimated_mj =
+            energy_level(spec, activity) * s->seen_ms / (INT64_C(100) * PERCENT);
         u.metered_ms = s->seen_ms;
     }
     return u;

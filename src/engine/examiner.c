@@ -69,7 +69,9 @@ void examine_gpu(struct examiner *examiners, const struct device *devices, const
     if (!exams->heard && !sliced)
         return;
 
-    bool frozen = freeze_watch(&examiners->freeze, slots);
+    bool has_no_meter = devices->is_die && !signal_in(slots->signals, SIGNAL_POWER) &&
+                        !examiners->freeze.counter_moves;
+    bool frozen = freeze_watch(&examiners->freeze, slots) && !has_no_meter;
     sense_slot(&exams->sense, slots, devices, frozen);
     exams->reported_util = reported_util(slots);
     struct usage energy =

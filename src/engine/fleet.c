@@ -1,6 +1,7 @@
 #include "engine/fleet.h"
 
 #include "base/number.h"
+#include "engine/dies.h"
 #include "engine/origins.h"
 
 /* What a slice's series repeat from the whole board. Its utilisation is the board's or zero. */
@@ -157,6 +158,7 @@ static void describe_gpu(struct survey *s, struct gpu *gpu)
     d->has_display = text_is_any(display, "Enabled|On|Yes|1");
     d->drives_no_display = text_is_any(display, "Disabled|Off|No|0");
     d->spec = settings_spec(s->audit->settings, d->model);
+    d->is_die = matches_any(d->model, (const char *const[]){"MI250", "MI250X", NULL});
     d->peak = catalogue_find(d->model)->name ? peak_find(d->model) : NULL;
     d->max_memory_mib = d->memory_total_mib = NOT_KNOWN;
 }
@@ -306,6 +308,7 @@ void fleet_build(struct fleet *f, const track_list *tracks, bool join_by_time,
         free(s.gpus.items[i]);
     }
     audit->gpus = s.gpus.count;
+    dies_pair(audit->devices.items, f->count);
     for (size_t i = 0; i < f->count; i++) {
         f->devices[i].labels_holders =
             map_get(&s.labelling_hosts, text_of(audit->devices.items[i].host)) != NULL;

@@ -1,6 +1,7 @@
 #include "engine/replay.h"
 
 #include "base/parallel.h"
+#include "engine/dies.h"
 
 enum {
     WINDOW_BYTES = 6 << 20,
@@ -53,6 +54,10 @@ static void judge_window(const struct replay *r, const struct window *w)
         int64_t slot = slot_of(w, k);
         for (size_t i = 0; i < w->devices.count;) {
             size_t gpu = w->devices.items[i], count = 1 + r->audit->devices.items[gpu].slice_count;
+            if (r->audit->devices.items[gpu].shares_card_with_next && i + 1 < w->devices.count &&
+                w->devices.items[i + 1] == gpu + 1)
+                dies_share_meter(&w->exams[k * w->devices.count + i],
+                                 &r->audit->devices.items[gpu].spec);
             for (size_t n = 0; n < count; n++, i++)
                 r->hearings[n] =
                     (struct hearing){&w->exams[k * w->devices.count + i], &w->holders[i]};

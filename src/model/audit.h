@@ -45,6 +45,7 @@ struct device {
     const char *address; /* At which its exporter was scraped, if that is not `host`. */
     int index, minor;
     bool is_amd, is_nvidia, has_display, drives_no_display;
+    bool is_die, shares_card_with_next; /* See engine/dies.h. */
     size_t gpu; /* The place of its whole GPU among the devices; its slices follow that. */
     size_t slice_count;
     bool listed; /* False for a GPU that is only ever seen as its slices. */
