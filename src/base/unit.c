@@ -4,11 +4,12 @@
 
 #define MIB (1024.0 * 1024.0)
 
+/* nvidia-smi dmon puts "GPM:" before the units of its --gpm-metrics. */
 static const struct {
     const char *names;
     struct unit unit;
 } units[] = {
-    {"%|pct|percent|percentage", {DIMENSION_SHARE, PERCENT}},
+    {"%|pct|percent|percentage|GPM:%", {DIMENSION_SHARE, PERCENT}},
     {"MiB|MB", {DIMENSION_SIZE, 1}},
     {"W|watt|watts", {DIMENSION_POWER, WATT}},
     {"MHz", {DIMENSION_FREQUENCY, 1}},
@@ -23,7 +24,7 @@ static const struct {
     {"GHz", {DIMENSION_FREQUENCY, 1e3}},
     {"B/s", {DIMENSION_RATE, 1e-3}},
     {"kB/s|KiB/s", {DIMENSION_RATE, 1}},
-    {"MB/s|MiB/s", {DIMENSION_RATE, 1e3}},
+    {"MB/s|MiB/s|GPM:MiB/s", {DIMENSION_RATE, 1e3}},
     {"GB/s|GiB/s", {DIMENSION_RATE, 1e6}},
     {"uJ|\xC2\xB5J", {DIMENSION_ENERGY, 1e-3}},
     {"mJ", {DIMENSION_ENERGY, 1}},
