@@ -212,7 +212,7 @@ class JobFiles(Logs):
     def read(self, output, errors=None, user=getpass.getuser()):
         start = datetime.fromtimestamp(time.time() - 7200, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S")
         jobs = self.write("jobs", "JobId=12 ArrayJobId=9 ArrayTaskId=3 JobName=run\n"
-                          f" UserId={user}(1)\n"
+                          f" UserId={user}(1)\n SLUID=sEKNKTV3WPV500\n Requeue=1 Restarts=2\n"
                           f" JobState=RUNNING\n StartTime={start}\n NodeList=n[1-2]\n TRES=gres/gpu=2\n"
                           f" WorkDir={self.folder}\n StdErr={errors or output}\n StdOut={output}\n")
         report = audit(jobs, "--config", self.write("c.yaml", "logs: {read: true}\n"))
@@ -223,6 +223,11 @@ class JobFiles(Logs):
         self.write("run-9_003-12-n1.out", "my secret\n" + PLAIN + "step: 6 | loss: 2")
         [journal], _ = self.read("%x-%A_%3a-%j-%N.out")
         self.assertEqual((journal["step"], journal["loss"]), (5, 2.5))
+
+    def test_the_letters_of_newer_versions_are_filled_in(self):
+        self.write("3-02-sEKNKTV3WPV500.out", PLAIN)
+        [journal], _ = self.read("%b-%2r-%S.out")
+        self.assertEqual(journal["step"], 5)
 
     def test_losses_and_bars_in_two_files_are_one_journal(self):
         self.write("out", "".join(f"{{'loss': {9 - i}.5, 'epoch': 0.{i}}}\n" for i in range(8)))

@@ -22,6 +22,8 @@ static const struct member controller_job[] = {
     {SLURM_OUTPUT, "standard_output"},
     {SLURM_ERRORS, "standard_error"},
     {SLURM_BATCH_FLAG, "batch_flag"},
+    {SLURM_RESTARTS, "restart_cnt"},
+    {SLURM_SLUID, "step_id.sluid"},
     {SLURM_STATE, "job_state"},
     {SLURM_REASON, "state_reason"},
     {SLURM_SUBMIT, "submit_time"},

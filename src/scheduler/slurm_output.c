@@ -6,12 +6,14 @@ enum { MOST_PADDING = 10 };
 
 struct job_names {
     const struct claim *claim;
+    const struct text *field;
     struct text array, task, host;
 };
 
 /* NULL for a letter that stands for nothing. The script runs as task 0 on the first node. */
 static struct text meaning(const struct job_names *n, char letter)
 {
+    struct text task = n->task.length ? n->task : text_of("4294967294");
     switch (letter) {
     case 'j':
     case 'J':
@@ -19,7 +21,13 @@ static struct text meaning(const struct job_names *n, char letter)
     case 'A':
         return n->task.length ? n->array : text_of(n->claim->unit);
     case 'a':
-        return n->task.length ? n->task : text_of("4294967294");
+        return task;
+    case 'b':
+        return text_after(task, task.length - 1);
+    case 'r':
+        return n->field[SLURM_RESTARTS];
+    case 'S':
+        return n->field[SLURM_SLUID];
     case 'x':
         return text_of(n->claim->title);
     case 'u':
@@ -80,7 +88,7 @@ void slurm_find_output(struct roster *roster, const struct slurm_record *record,
         text_is_any(f[SLURM_BATCH_FLAG], "0|false"))
         return;
     string_list hosts = {0};
-    struct job_names n = {claim, .task = text_of(claim->name)};
+    struct job_names n = {claim, f, .task = text_of(claim->name)};
     n.array = text_cut(&n.task, '_');
     if ((text_has(f[SLURM_OUTPUT], "N") || text_has(f[SLURM_ERRORS], "N")) &&
         hostlist_expand(f[SLURM_HOSTS], &hosts, &(struct error){""}) == 0 && hosts.count)

@@ -27,6 +27,8 @@ static const char *const names[SLURM_FIELD_COUNT] = {
     [SLURM_PARTITION] = "partition|partitionname",
     [SLURM_WCKEY] = "wckey",
     [SLURM_BATCH_FLAG] = "batchflag",
+    [SLURM_RESTARTS] = "restarts",
+    [SLURM_SLUID] = "sluid",
     [SLURM_STATE] = "state|st|jobstate",
     [SLURM_REASON] = "reason",
     [SLURM_FLAGS] = "flags",
@@ -96,7 +98,7 @@ bool slurm_list_has(struct text list, const char *words)
 enum slurm_state slurm_state_of(struct text state)
 {
     if (slurm_list_has(state, "PENDING|PD|REQUEUE_HOLD|RH|REQUEUE_FED|RF|RESV_DEL_HOLD|RD|"
-                              "SPECIAL_EXIT|SE"))
+                              "SPECIAL_EXIT|SE|EXPEDITING|EXPEDITI"))
         return SLURM_PENDING;
     /* A suspended or stopped job keeps its GPUs. */
     if (slurm_list_has(state, "RUNNING|R|SUSPENDED|S|STOPPED|ST|CONFIGURING|CF|SIGNALING|SI"))

@@ -285,8 +285,9 @@ TEST(only_waits_for_gpus_are_waits)
                "3|PENDING|Unknown|Unknown|None assigned||" DAY "09:00:00|Priority|gres/gpu=2\n"
                "4|PENDING|Unknown|Unknown|None assigned||" DAY "09:00:00|JobHeldUser|gres/gpu=2\n"
                "5|PENDING|Unknown|Unknown|None assigned||Unknown|None|gres/gpu=2\n"
-               "6|PENDING|Unknown|Unknown|None assigned||" DAY "09:00:00|Resources|cpu=2\n");
-    assert_string_equal(waits(), "1 09:00-10:00 1; 2 09:00-11:00 8; 3 09:00- 2");
+               "6|PENDING|Unknown|Unknown|None assigned||" DAY "09:00:00|Resources|cpu=2\n"
+               "7|EXPEDITING|Unknown|Unknown|None assigned||" DAY "09:00:00|None|gres/gpu=4\n");
+    assert_string_equal(waits(), "1 09:00-10:00 1; 2 09:00-11:00 8; 3 09:00- 2; 7 09:00- 4");
     assert_string_equal(claims(), "1 10:00-12:00 1 n1:1");
     assert_true(roster.knows_queue);
 }
