@@ -93,6 +93,13 @@ static bool would_lose_volumes(const struct kube_workload *w)
     return false;
 }
 
+/* A KServe that heeds the annotation keeps this condition, as "False" while the service runs. */
+static bool would_ignore_stop(const struct kube_link *top)
+{
+    return top->handle.kind->stop == KUBE_KSERVE_STOP &&
+           !kube_find(tree_at(top->object, "status.conditions"), "type", "Stopped");
+}
+
 static enum outcome add_changes(struct kube_call *c, struct kube_plan *p)
 {
     const struct kube_link *top = kube_top(&p->workload);
@@ -103,6 +110,11 @@ static enum outcome add_changes(struct kube_call *c, struct kube_plan *p)
         return kube_decline(c, "a %s cannot be told which of its pods to give up", kind->name);
     if (would_lose_volumes(&p->workload))
         return kube_decline(c, "its " RETENTION " would have a stop delete its volumes");
+    if (would_ignore_stop(top))
+        return kube_decline(c,
+                            "InferenceService %s has no Stopped condition, so its KServe is too "
+                            "old to stop it, or runs it in ModelMesh",
+                            top->handle.name);
     if (kind->stop == KUBE_REPLICAS)
         return kube_plan_scaling(c, p);
     if (kind->stop == KUBE_EVICTION) {

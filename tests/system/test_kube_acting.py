@@ -11,6 +11,7 @@ from kube_cluster import until
 CHECKPOINT = "gpureap.io/checkpoint"
 PAUSE = "autoscaling.keda.sh/paused-replicas"
 GPUS = {"template": template("any")}
+HEEDS_STOP = {"conditions": [{"type": "Stopped", "status": "False"}]}
 
 
 def setUpModule():
@@ -99,7 +100,8 @@ class Kinds(ActingCase):
             with self.subTest(kinds):
                 kind, *between = kinds.split()
                 name = kind.lower()
-                owner = top = self.make(kind, name, spec)
+                status = {"status": HEEDS_STOP} if kind == "InferenceService" else {}
+                owner = top = self.make(kind, name, spec, **status)
                 for kind in between:
                     if kind == "Job":
                         pod = self.job(name, owner=owner)[1][0]
@@ -114,6 +116,14 @@ class Kinds(ActingCase):
                     self.assertEqual(at(self.get(top), *path), stopped)
                 action.expect("resume")
                 self.assertEqual((self.get(top)["spec"], annotations(self.get(top))), (spec, {}))
+
+    def test_a_kserve_that_would_ignore_the_stop_is_declined(self):
+        top = self.make("InferenceService", "old", GPUS,
+                        status={"conditions": [{"type": "Ready", "status": "True"}]})
+        action = Action(self, top, self.pod("old", owner=top))
+        action.expect("plan", "declined", "its KServe is too old")
+        self.patch(top, status=HEEDS_STOP)
+        action.carry_out()
 
     def test_a_leader_worker_set_keeps_one_group_and_its_workers_are_asked_to_save(self):
         top = self.make("LeaderWorkerSet", "big", {**GPUS, "replicas": 2}, {CHECKPOINT: "annotation"})
