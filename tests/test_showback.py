@@ -150,6 +150,14 @@ class Figures(BilledCase):
             "showback", "--period", "2025-03", "--focus"))},
             {("working", "acme"), ("free", "(free)"), ("unavailable", "(unavailable)")})
 
+    def test_focus_keeps_the_price_out_of_its_id(self):
+        self.fill(*[(MARCH, "working", 1, dict(tenant=tenant)) for tenant in ("acme", "lab")])
+        self.service.configure({"prices": {"list": [{"tenant": "acme", "gpu_hour": 1}]}})
+        rows = [row for row in sheet(self.text("showback", "--period", "2025-03", "--focus"))
+                if row["ServiceName"] == "GPU time"]
+        self.assertEqual([len({row[key] for row in rows}) for key in ("ListUnitPrice", "SkuPriceId")],
+                         [2, 1])
+
     def test_bad_keys(self):
         self.fill((MARCH, "working", 5), until=APRIL)
         for by, words in ("colour", "by: expected tenant, team"), ("team,team", "team is given twice"):

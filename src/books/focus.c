@@ -68,22 +68,20 @@ static void add_account(struct grid *g, const struct brief *b, const struct docu
              CELL_NONE, cell_text("Usage-Based"), who, who, who, cell_text("Compute"));
 }
 
-/* FOCUS has no way to say that a cost is not known, so that is 0, and said in words. */
+/* FOCUS has no way to say that a cost is not known, so that is 0, and said in words. A SkuPriceId
+ * must outlast a change of price, and be the same for all accounts, so it is the SkuId. */
 static void add_item(struct grid *g, const struct tallied *e, const struct item *it)
 {
-    struct buffer words = {0}, price_id = {0};
+    struct buffer words = {0};
     bool is_priced = it->price != UNPRICED;
     struct cell cost = cell_money(it->cost);
     buffer_format(&words, "%s, %s%s", it->sku, verdict_names[e->verdict],
                   is_priced ? "" : " (no price is configured)");
-    buffer_format(&price_id, "%s at %s", it->sku,
-                  is_priced ? figure_millionths(it->list_price).text : "no price");
     GRID_ADD(g, cell_text(it->service), cell_text(buffer_string(&words)), cell_text(it->sku),
-             cell_text(buffer_string(&price_id)), cell_exact(it->quantity), cell_text(it->unit),
+             cell_text(it->sku), cell_exact(it->quantity), cell_text(it->unit),
              cell_exact(it->consumed), cell_text(it->unit), cell_price(MAX(it->list_price, 0)),
              cell_price(MAX(it->price, 0)), cell_money(it->list_cost), cost, cost, cost);
     buffer_release(&words);
-    buffer_release(&price_id);
 }
 
 static void add_tags(struct grid *g, const struct account *a)
