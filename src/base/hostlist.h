@@ -11,6 +11,11 @@
 
 /* Appends the hosts of "node[01-03,7],rack[1-2]n[1-4]", in order. */
 int hostlist_expand(struct text list, string_list *hosts, struct error *err);
+/* How many that would append, without making them; -1 if the list is damaged or has too many. */
+int hostlist_count(struct text list);
+
+/* For all the lists of one input, each of which may be a few bytes. */
+#define LIMIT_LISTED_NAMES 500000
 
 /* "node1" for "node1.example.org". An IP address stays whole. Compare it ignoring case. */
 struct text host_short_name(const char *host);

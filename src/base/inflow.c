@@ -8,7 +8,7 @@
 
 #include "base/escape.h"
 
-enum { BLOCK_BYTES = 1 << 16, MOST_WRAPPINGS = 2 };
+enum { BLOCK_BYTES = 1 << 16, MOST_WRAPPINGS = 2, MOST_BARREN_BYTES = 16 << 20 };
 
 /* A stream is a stack of layers. Each turns its inner layer's bytes into its own. */
 struct inflow {
@@ -16,7 +16,7 @@ struct inflow {
     int (*produce)(struct inflow *s, struct error *err);
     struct inflow *inner;
     struct buffer ready;
-    size_t taken;
+    size_t taken, barren; /* The latter: inner bytes used since any was made. */
     bool ended, compressed, cut;
 
     int fd;
@@ -35,7 +35,9 @@ int inflow_peek(struct inflow *s, size_t length, struct text *out, struct error 
     }
     *out = text_of("");
     while (!s->ended && s->ready.length - s->taken < length)
-        if (s->produce(s, err) < 0)
+        if (s->barren > MOST_BARREN_BYTES)
+            return error_set(err, "it has padding past the limit of 16 MiB");
+        else if (s->produce(s, err) < 0)
             return -1;
     *out =
         (struct text){buffer_string(&s->ready) + s->taken, MIN(length, s->ready.length - s->taken)};
@@ -94,6 +96,7 @@ static void note_progress(struct inflow *s, size_t used, size_t made, bool frame
 {
     s->inner->taken += used;
     s->ready.length += made;
+    s->barren = made ? 0 : s->barren + used;
     if (used || made)
         s->mid_frame = !frame_ended;
     s->ended = !used && !made;
@@ -107,6 +110,7 @@ static int produce_gzip(struct inflow *s, struct error *err)
         return -1;
     if (!s->mid_frame && in.length && !in.at[0]) {
         s->inner->taken++; /* Padding after a member. */
+        s->barren++;
         return 0;
     }
     z_stream *z = s->gzip;
@@ -156,6 +160,7 @@ static int produce_utf16(struct inflow *s, struct error *err)
             code = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF);
             at += 2;
         }
+        s->barren = code == 0xFEFF ? s->barren + 2 : 0;
         if (code != 0xFEFF)
             utf8_add(&s->ready, (code & 0x1FF800) == 0xD800 ? 0xFFFD : code);
     }
@@ -310,11 +315,11 @@ int64_t inflow_consumed(const struct inflow *s)
 int inflow_read_all(struct inflow *s, size_t most_bytes, struct buffer *into, struct error *err)
 {
     for (ssize_t got = BLOCK_BYTES; got == BLOCK_BYTES; into->length += (size_t)got) {
-        if (into->length > most_bytes)
-            return error_set(err, "larger than the limit of %zu MiB", most_bytes >> 20);
         got = inflow_read(s, buffer_reserve(into, BLOCK_BYTES), BLOCK_BYTES, err);
         if (got < 0)
             return -1;
+        if (into->length + (size_t)got > most_bytes)
+            return error_set(err, "larger than the limit of %zu MiB", most_bytes >> 20);
     }
     return inflow_was_cut(s) ? error_set(err, "the compressed data is cut short") : 0;
 }

@@ -1,15 +1,26 @@
 #include "base/sheet.h"
 
-#include "base/inflow.h"
+enum { MOST_TITLE_ROWS = 20, MOST_ROW_BYTES = 1 << 20 };
 
-enum { MOST_TITLE_ROWS = 20 };
+static int start_at_top(struct sheet *s, struct error *err)
+{
+    struct text rest = s->rest = (struct text){s->text.data, s->text.length};
+    for (long long line = 1; rest.length > MOST_ROW_BYTES; line++)
+        if (text_cut(&rest, '\n').length > MOST_ROW_BYTES)
+            return error_set(err, "line %lld is longer than the limit of 1 MiB", line);
+    return 0;
+}
 
 int sheet_open(struct sheet *s, const char *path, struct error *err)
 {
     *s = (struct sheet){.delimiter = ','};
-    int rc = inflow_load(path, LIMIT_SHEET_BYTES, &s->text, err);
-    s->rest = (struct text){s->text.data, s->text.length};
-    return rc;
+    return inflow_load(path, LIMIT_SHEET_BYTES, &s->text, err) < 0 ? -1 : start_at_top(s, err);
+}
+
+int sheet_read(struct sheet *s, struct inflow *stream, size_t most_bytes, struct error *err)
+{
+    *s = (struct sheet){.delimiter = ','};
+    return inflow_read_all(stream, most_bytes, &s->text, err) < 0 ? -1 : start_at_top(s, err);
 }
 
 void sheet_close(struct sheet *s)
@@ -21,17 +32,22 @@ void sheet_close(struct sheet *s)
 /* A quoted cell may hold line ends. */
 static struct text take_row(struct sheet *s)
 {
-    size_t length = 0, inner_lines = 0;
+    size_t length = 0, inner_lines = 0, most = MIN(s->rest.length, MOST_ROW_BYTES);
     bool quoted = false;
-    for (; length < s->rest.length && (quoted || s->rest.at[length] != '\n'); length++) {
+    s->line++;
+    if (s->unclosed.length && s->rest.at >= s->unclosed.at &&
+        s->rest.at < s->unclosed.at + s->unclosed.length)
+        return text_cut(&s->rest, '\n');
+    for (; length < most && (quoted || s->rest.at[length] != '\n'); length++) {
         char c = s->rest.at[length];
         if (c == '"' && (quoted || !length || strchr(",;\t\"", s->rest.at[length - 1])))
             quoted = !quoted;
         inner_lines += c == '\n';
     }
-    s->line++;
-    if (quoted)
+    if (quoted || (length < s->rest.length && s->rest.at[length] != '\n')) {
+        s->unclosed = (struct text){s->rest.at, length};
         return text_cut(&s->rest, '\n');
+    }
     struct text row = {s->rest.at, length};
     s->rest = text_after(s->rest, MIN(length + 1, s->rest.length));
     s->line += (int64_t)inner_lines;

@@ -4,6 +4,7 @@
 
 #include "base/cells.h"
 #include "base/error.h"
+#include "base/inflow.h"
 
 #define LIMIT_SHEET_BYTES (64 << 20)
 #define NO_COLUMN SIZE_MAX
@@ -14,11 +15,13 @@ struct sheet {
 
     struct buffer text;
     struct text rest;
+    struct text unclosed; /* A quote stays open all through it, so each of its lines is a row. */
     char delimiter;
 };
 
-/* Close it even after a failure. The error does not name the file. */
+/* After either, close it even after a failure. The error does not name the file. */
 int sheet_open(struct sheet *s, const char *path, struct error *err);
+int sheet_read(struct sheet *s, struct inflow *stream, size_t most_bytes, struct error *err);
 void sheet_close(struct sheet *s);
 
 /* Moves past the header: the first row that names one of the columns whose bits are in `needed`.

@@ -4,29 +4,37 @@
 
 enum { MOST_DEPTH = 100 };
 
-/* yajl frees a tree by recursion, so a deep one would overflow the stack. */
-static bool nests_too_deep(struct text json)
+/* yajl frees a tree by recursion, so a deep one would overflow the stack. A value follows each
+ * comma, and each opening but that of an empty pair. */
+static int check_size(struct text json, struct error *err)
 {
-    int depth = 0;
+    int64_t depth = 0, values = 1;
     bool quoted = false;
     for (size_t i = 0; i < json.length && depth <= MOST_DEPTH; i++) {
         char c = json.at[i];
-        if (quoted && c == '\\')
+        if (quoted && c == '\\') {
             i++;
-        else if (c == '"')
+        } else if (c == '"') {
             quoted = !quoted;
-        else if (!quoted)
-            depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        } else if (!quoted) {
+            bool opens = c == '[' || c == '{', closes = c == ']' || c == '}';
+            depth += opens - closes;
+            values += (opens || c == ',') - (closes && i && strchr("[{", json.at[i - 1]));
+        }
     }
-    return depth > MOST_DEPTH;
+    if (depth > MOST_DEPTH)
+        return error_set(err, "JSON nested more than %d deep", MOST_DEPTH);
+    if (values <= LIMIT_TREE_VALUES)
+        return 0;
+    return depth
+               ? error_set(err, "not valid JSON: it is cut short")
+               : error_set(err, "a JSON object is past the limit of %d values", LIMIT_TREE_VALUES);
 }
 
 yajl_val tree_parse(struct text json, struct error *err)
 {
-    if (nests_too_deep(json)) {
-        error_set(err, "JSON nested more than %d deep", MOST_DEPTH);
+    if (check_size(json, err) < 0)
         return NULL;
-    }
     char problem[256] = "", *copy = alloc_string(json.length ? json.at : "", json.length);
     yajl_val root = yajl_tree_parse(copy, problem, sizeof problem);
     free(copy);

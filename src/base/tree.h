@@ -8,7 +8,11 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Release the result with yajl_tree_free. NULL if it is not valid JSON, or nests over 100 deep. */
+/* A value takes some 100 bytes of memory, however short its text. */
+#define LIMIT_TREE_VALUES 1000000
+
+/* Release the result with yajl_tree_free. NULL if it is not valid JSON, nests over 100 deep, or has
+ * too many values. */
 yajl_val tree_parse(struct text json, struct error *err);
 
 /* One key, which may hold dots; or a path of keys, as in "spec.nodeName". NULL if absent. */

@@ -147,8 +147,10 @@ int store_commit_notes(struct store *s, const struct buffer *notes, struct error
               (head->count + (head->key_length + sizeof *points - 1) / sizeof *points) *
                   sizeof *points;
     }
-    size_t count = s->chronicle->series.count;
+    size_t count = s->chronicle->series.count, key_bytes = s->chronicle->key_bytes;
     pthread_mutex_unlock(&s->lock);
+    if (key_bytes > LIMIT_SERIES_BYTES)
+        return error_set(err, "the labels of requests and pods are past the limit of 1 GiB in all");
     return count <= LIMIT_SERIES
                ? 0
                : error_set(

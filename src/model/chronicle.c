@@ -19,6 +19,7 @@ struct chronicle_series *chronicle_series(struct chronicle *c, struct text key)
     if (entry->value)
         return entry->value;
     struct chronicle_series *s = entry->value = alloc_zeroed(1, sizeof *s);
+    c->key_bytes += key.length;
     s->name = take_word(c, &key);
     s->role = gauge_find(c->settings, text_of(s->name)).role;
     for (size_t i = 0; i < key.length; i++)

@@ -42,6 +42,7 @@ struct chronicle_series {
 struct chronicle {
     ARRAY(struct chronicle_series *) series;
     struct map by_key, strings;
+    size_t key_bytes;
     const struct settings *settings; /* Optional. Names more gauges. */
 };
 

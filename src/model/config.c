@@ -10,10 +10,9 @@
 #include "model/config_prices.h"
 #include "model/config_progress.h"
 #include "model/config_reports.h"
+#include "model/config_shape.h"
 #include "model/config_sources.h"
 #include "model/config_workloads.h"
-
-enum { MOST_DEPTH = 16 };
 
 static int read_classes(struct config *c, const yaml_node_t *node)
 {
@@ -98,12 +97,12 @@ static void open_parser(yaml_parser_t *parser, struct text yaml)
     yaml_parser_set_input_string(parser, (const unsigned char *)yaml.at, yaml.length);
 }
 
-/* Checked before loading, because libyaml's time grows with the square of the depth. */
 static int check_shape(struct text yaml, struct error *err)
 {
     yaml_parser_t parser;
     open_parser(&parser, yaml);
-    int rc = 0, depth = 0, documents = 0;
+    struct config_shape shape = {0};
+    int rc = 0;
     for (yaml_event_type_t type = YAML_NO_EVENT; rc == 0 && type != YAML_STREAM_END_EVENT;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
@@ -111,17 +110,10 @@ static int check_shape(struct text yaml, struct error *err)
             break;
         }
         type = event.type;
-        depth += (type == YAML_MAPPING_START_EVENT || type == YAML_SEQUENCE_START_EVENT) -
-                 (type == YAML_MAPPING_END_EVENT || type == YAML_SEQUENCE_END_EVENT);
-        documents += type == YAML_DOCUMENT_START_EVENT;
-        if (depth > MOST_DEPTH)
-            rc = error_set(err, "line %zu: nested more than %d deep", event.start_mark.line + 1,
-                           MOST_DEPTH);
-        else if (documents > 1 && depth > 0)
-            rc = error_set(err, "line %zu: a second YAML document; keep the settings in one",
-                           event.start_mark.line + 1);
+        rc = config_shape_check(&shape, &event, err);
         yaml_event_delete(&event);
     }
+    config_shape_release(&shape);
     yaml_parser_delete(&parser);
     return rc;
 }

@@ -12,6 +12,16 @@ void input_counts_skip(struct input_counts *c, struct damage damage)
     c->skipped_rows++;
 }
 
+int input_counts_check(const struct input_counts *c, struct error *err)
+{
+    if (c->skipped_rows <= LIMIT_DAMAGED_ROWS || c->skipped_rows <= 10 * c->rows)
+        return 0;
+    return error_set(err,
+                     "past the limit of %d damaged rows with few good ones among them (the first "
+                     "is line %lld: %s)",
+                     LIMIT_DAMAGED_ROWS, (long long)c->examples[0].line, c->examples[0].why);
+}
+
 void input_counts_add(struct input_counts *c, const struct input_counts *part, int64_t lines_before)
 {
     int examples = input_counts_examples(part);

@@ -15,6 +15,9 @@ struct damage {
 
 enum { DAMAGE_EXAMPLES = 20 };
 
+/* A file with this many, and ten times fewer good ones, is not worth reading on. */
+#define LIMIT_DAMAGED_ROWS 100000
+
 struct input_counts {
     int64_t rows, skipped_rows, dropped_values;
     int64_t first_dropped_line;
@@ -39,6 +42,8 @@ struct input_report {
 };
 
 void input_counts_skip(struct input_counts *c, struct damage damage);
+/* Fails once the damage is past that limit. */
+int input_counts_check(const struct input_counts *c, struct error *err);
 /* Adds the counts of a later part of the file, which starts after `lines_before` lines. */
 void input_counts_add(struct input_counts *c, const struct input_counts *part,
                       int64_t lines_before);

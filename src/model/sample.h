@@ -65,6 +65,7 @@ struct labels labels_of_key(struct text key);
 #define LIMIT_LABEL_BYTES 1024
 #define LIMIT_DEVICES 100000
 #define LIMIT_SERIES 2000000
+#define LIMIT_SERIES_BYTES (1 << 30)
 #define LIMIT_SPAN_YEARS 10
 
 /* Refuses a label past the limit. */

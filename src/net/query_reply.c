@@ -6,7 +6,8 @@
 
 #include "base/number.h"
 
-enum { MOST_DEPTH = 16, MOST_SERIES_POINTS = 16 << 20 };
+enum { MOST_DEPTH = 16, MOST_SERIES_POINTS = 16 << 20, MOST_BARREN_BYTES = 4 << 20 };
+enum { MOST_LABELS_BYTES = 1 << 20 };
 
 /* What a value is, by where it stands. */
 enum place {
@@ -36,6 +37,8 @@ struct query_reply {
     ARRAY(struct point) points;
     bool has_time, has_data, failed;
     int64_t time_ms;
+    size_t barren_bytes; /* Fed since the last sample or series. */
+    const char *limit;   /* The one that it passed. */
     char error[400], partial[400];
 };
 
@@ -79,10 +82,16 @@ static int on_key(void *context, const unsigned char *bytes, size_t length)
     return 1;
 }
 
+static int pass_limit(struct query_reply *r, const char *limit)
+{
+    r->limit = limit;
+    return 0;
+}
+
 static int enter(struct query_reply *r, enum place place)
 {
     if (r->depth == MOST_DEPTH)
-        return 0;
+        return pass_limit(r, "16 levels of nesting");
     r->has_data |= place == PLACE_LIST || place == PLACE_RESULTS;
     r->has_time = false;
     r->inside[++r->depth] = place;
@@ -106,7 +115,7 @@ static int on_open_array(void *context)
 static int send_series(struct query_reply *r)
 {
     size_t count = r->points.count;
-    r->points.count = 0;
+    r->points.count = r->barren_bytes = 0;
     return r->visit(r->context, series_key_take(&r->key), r->points.items, count);
 }
 
@@ -128,7 +137,8 @@ static int take_point(struct query_reply *r, struct text text)
         return is_number && number_fixed(n, 3, &r->time_ms);
     double value = is_number ? number_value(n) : text_has(text, "Inf") ? INFINITY : NAN;
     ARRAY_PUSH(r->points, (struct point){r->time_ms, value});
-    return r->points.count <= MOST_SERIES_POINTS;
+    r->barren_bytes = 0;
+    return r->points.count <= MOST_SERIES_POINTS || pass_limit(r, "16777216 samples in a series");
 }
 
 static int on_text(void *context, const char *bytes, size_t length)
@@ -141,6 +151,8 @@ static int on_text(void *context, const char *bytes, size_t length)
         return take_point(r, text);
     if (in == PLACE_LABELS)
         series_key_add(&r->key, (struct text){r->label.data, r->label.length}, text);
+    if (r->key.labels.length > MOST_LABELS_BYTES)
+        return pass_limit(r, "1 MiB of labels in a series");
     if (in == PLACE_LIST) {
         series_key_add(&r->key, text_of("__name__"), text);
         return send_series(r);
@@ -201,11 +213,16 @@ void query_reply_destroy(struct query_reply *r)
 
 bool query_reply_feed(struct query_reply *r, struct text bytes)
 {
-    return yajl_parse(r->parser, (const unsigned char *)bytes.at, bytes.length) == yajl_status_ok;
+    r->barren_bytes += bytes.length;
+    if (yajl_parse(r->parser, (const unsigned char *)bytes.at, bytes.length) != yajl_status_ok)
+        return false;
+    return r->barren_bytes <= MOST_BARREN_BYTES || pass_limit(r, "4 MiB with no sample");
 }
 
 int query_reply_finish(struct query_reply *r, struct error *err)
 {
+    if (r->limit)
+        return error_set(err, "the JSON is past the limit of %s", r->limit);
     if (r->failed)
         return error_set(err, "the query failed: %s",
                          r->error[0] ? r->error : "no reason was given");

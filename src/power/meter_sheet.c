@@ -200,9 +200,8 @@ static int read_rows(struct reading *r, const char *path, struct error *err)
 
 int meter_sheet_read(struct channels *c, struct inflow *stream, const char *path, struct error *err)
 {
-    struct reading r = {.channels = c, .sheet.delimiter = ','};
-    int rc = inflow_read_all(stream, MOST_BYTES, &r.sheet.text, err);
-    r.sheet.rest = (struct text){r.sheet.text.data, r.sheet.text.length};
+    struct reading r = {.channels = c};
+    int rc = sheet_read(&r.sheet, stream, MOST_BYTES, err);
     if (rc == 0)
         rc = read_header(&r, err) < 0 || learn_style(&r, err) < 0 ? -1 : read_rows(&r, path, err);
     sheet_close(&r.sheet);

@@ -3,7 +3,7 @@
 #include "base/hostlist.h"
 #include "base/sheet.h"
 
-enum { LONGEST_NAME = 255, MOST_RACKS = 10000, MOST_GPUS_IN_HOST = 1024 };
+enum { LONGEST_NAME = 255, MOST_RACKS = 10000, MOST_PDUS_IN_RACK = 100, MOST_GPUS_IN_HOST = 1024 };
 
 static const char *const column_names[RACK_FIELD_COUNT] = {
     [RACK_NAME] = "rack|rackname|rackid|cabinet",
@@ -120,13 +120,16 @@ struct map_row {
     enum decimal_mark mark;
 };
 
-static int expand(struct text list, string_list *names, struct error *err)
+static int expand(struct site *s, struct text list, string_list *names, struct error *err)
 {
     struct buffer plain = {0};
     for (size_t i = 0; i < list.length; i++)
         buffer_add_char(&plain, (char)(strchr(";\r\n", list.at[i]) ? ' ' : list.at[i]));
     int rc = hostlist_expand(text_of(buffer_string(&plain)), names, err);
     buffer_release(&plain);
+    if (rc == 0 && (s->names_listed += names->count) > LIMIT_LISTED_NAMES)
+        return error_set(err, "the map names more hosts, BMCs and PDUs in all than the limit of %d",
+                         LIMIT_LISTED_NAMES);
     return rc;
 }
 
@@ -156,7 +159,7 @@ static int read_watts(const struct map_row *e, enum rack_field field, double *wa
 static int add_pdus(struct site *s, struct rack *rack, struct text list, struct error *err)
 {
     string_list names = {0};
-    int rc = expand(list, &names, err);
+    int rc = expand(s, list, &names, err);
     for (size_t i = 0; rc == 0 && i < names.count; i++) {
         const char *listed = NULL;
         void **owner = enter(&s->racks_by_pdu, host_short_name(names.items[i]));
@@ -165,6 +168,9 @@ static int add_pdus(struct site *s, struct rack *rack, struct text list, struct 
                            ((struct rack *)*owner)->name, rack->name);
         else if (!site_find_pdu(s, text_of(names.items[i]), &listed))
             string_list_format(&rack->pdus, "%s", names.items[i]);
+        if (rack->pdus.count > MOST_PDUS_IN_RACK)
+            rc = error_set(err, "%.80s has more PDUs than the limit of %d", rack->name,
+                           MOST_PDUS_IN_RACK);
         *owner = rack;
     }
     string_list_release(&names);
@@ -205,9 +211,9 @@ static int add_host(struct site *s, struct rack *rack, const struct map_row *e, 
 static int add_hosts(struct site *s, struct rack *rack, const struct map_row *e, struct error *err)
 {
     string_list names = {0}, bmcs = {0};
-    int rc = expand(e->fields[RACK_HOSTS], &names, err) < 0
+    int rc = expand(s, e->fields[RACK_HOSTS], &names, err) < 0
                  ? -1
-                 : expand(e->fields[RACK_BMCS], &bmcs, err);
+                 : expand(s, e->fields[RACK_BMCS], &bmcs, err);
     if (rc == 0 && bmcs.count && bmcs.count != names.count)
         rc = error_set(err, "%zu BMCs for %zu hosts; give one for each, in the same order",
                        bmcs.count, names.count);

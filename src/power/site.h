@@ -30,6 +30,7 @@ struct site {
     ARRAY(struct rack *) racks;
     ARRAY(struct host *) hosts;
     struct map racks_by_name, racks_by_pdu, hosts_by_name, hosts_by_bmc;
+    size_t names_listed;
 };
 
 /* Release it even after a failure. The error names the file and the line. */

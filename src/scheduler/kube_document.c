@@ -22,7 +22,7 @@ struct builder {
     struct error *err;
     struct level levels[MOST_DEPTH];
     int depth;
-    int64_t line;
+    int64_t line, values; /* The latter since an item was last let go. */
     /* For finding the line in JSON. */
     yajl_handle json;
     struct text text;
@@ -64,14 +64,25 @@ static bool is_in_list(const struct builder *b)
            (b->depth == 1 || (b->depth == 2 && key && strcmp(key, "items") == 0));
 }
 
+static bool refuse(struct builder *b, const char *problem)
+{
+    error_set(b->err, "line %" PRId64 ": %s", b->line, problem);
+    return false;
+}
+
 /* The functions that build return whether to go on. This one takes over the value. */
 static bool add_value(struct builder *b, yajl_val value, int64_t line)
 {
     int rc = 0;
+    if (++b->values > LIMIT_TREE_VALUES) {
+        yajl_tree_free(value);
+        return refuse(b, "an object is past the limit of 1000000 values");
+    }
     if (b->take && (b->depth == 0 || is_in_list(b))) {
         struct kube_item item = {value, b->depth ? b->levels[0].value : NULL, line};
         rc = b->take(b->context, &item, b->err);
         yajl_tree_free(value);
+        b->values = 0;
     } else if (b->depth) {
         attach(&b->levels[b->depth - 1], value);
     } else if (b->first) {
@@ -98,12 +109,6 @@ static bool add_scalar(struct builder *b, struct text text, bool is_null)
     if (!is_null)
         value->u.string = alloc_string(text.at, text.length);
     return add_value(b, value, b->line);
-}
-
-static bool refuse(struct builder *b, const char *problem)
-{
-    error_set(b->err, "line %" PRId64 ": %s", b->line, problem);
-    return false;
 }
 
 static bool open_level(struct builder *b, yajl_type type)

@@ -123,7 +123,7 @@ static int take_item(void *context, const struct kube_item *item, struct error *
         input_counts_skip(r->counts, (struct damage){item->line, why});
     else
         r->counts->rows++;
-    return 0;
+    return input_counts_check(r->counts, err);
 }
 
 /* A list does not say when it was saved, but it was after all that it tells of. */

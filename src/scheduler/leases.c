@@ -13,12 +13,16 @@ static const char *const column_names[LEASE_FIELD_COUNT] = {
     [LEASE_CLUSTER] = "cluster|site",
 };
 
+/* Each is compared with all the others of its host or GPU. */
+enum { MOST_LEASES_OF_ONE = 10000 };
+
 typedef ARRAY(const struct claim *) claim_list;
 
 struct reading {
     struct roster *roster;
     const struct zone *zone;
     struct map by_place; /* A claim_list for each host or UUID. */
+    size_t places;
 };
 
 static int check_rivals(struct reading *r, const struct claim *lease, const struct placement *p,
@@ -32,6 +36,9 @@ static int check_rivals(struct reading *r, const struct claim *lease, const stru
     buffer_release(&key);
     claim_list *others = entry->value =
         entry->value ? entry->value : alloc_zeroed(1, sizeof *others);
+    if (others->count == MOST_LEASES_OF_ONE)
+        return error_set(err, "%.80s has more leases than the limit of %d", lease->name,
+                         MOST_LEASES_OF_ONE);
     for (size_t i = 0; i < others->count; i++) {
         const struct claim *other = others->items[i];
         if (other->tenant != lease->tenant && span_overlaps(other->time, lease->time) &&
@@ -54,6 +61,9 @@ static int add_places(struct reading *r, struct claim lease, struct text list, b
         *c = ' ';
     int rc = hostlist_expand(text_of(plain), &names, err);
     free(plain);
+    if (rc == 0 && (r->places += names.count) > LIMIT_LISTED_NAMES)
+        rc = error_set(err, "the leases name more hosts and GPUs in all than the limit of %d",
+                       LIMIT_LISTED_NAMES);
     for (size_t i = 0; rc == 0 && i < names.count; i++) {
         struct claim one = lease;
         one.unit = one.name = roster_keep(r->roster, text_of(names.items[i]));

@@ -37,9 +37,9 @@ static bool recognises(struct text start)
 
 static int read_json(struct slurm_reading *r, struct text text, struct error *err)
 {
-    yajl_val root = tree_parse(text, err);
-    int rc = root ? slurm_json_read(r, root, err) : -1;
-    yajl_tree_free(root);
+    struct slurm_document document;
+    int rc = slurm_json_open(&document, text, err) < 0 ? -1 : slurm_json_read(r, &document, err);
+    yajl_tree_free(document.root);
     return rc;
 }
 
@@ -69,7 +69,7 @@ static int read_saved(struct saved_output *saved, struct roster *roster, struct 
     } else {
         rc = read_table(&r, saved, err);
     }
-    slurm_reading_close(&r);
+    rc = slurm_reading_close(&r, err) < 0 ? -1 : rc;
     if (rc == 0 && !saved->counts.rows && saved->counts.skipped_rows)
         return error_set(err, "no record of this %s output can be read; at line %lld, %s",
                          saved->format, (long long)saved->counts.examples[0].line,

@@ -41,7 +41,7 @@ int slurm_ask(struct slurm_live *live, struct span period, struct roster *roster
         live->setup->until_ms = now_ms + SETUP_LIFE_MS;
     }
     int rc = live->source->access.url ? slurm_ask_rest(live, err) : slurm_ask_commands(live, err);
-    slurm_reading_close(&live->reading);
+    rc = slurm_reading_close(&live->reading, err) < 0 ? -1 : rc;
     if (rc == 0 && live->counts.skipped_rows)
         slurm_lacks(live, NULL, "%lld of its records were skipped; in the first, %s",
                     (long long)live->counts.skipped_rows, live->counts.examples[0].why);

@@ -131,11 +131,8 @@ static bool is_hosts(const struct sample *s, int row, int column)
         return false;
     int nodes =
         s->tres < 0 ? 0 : slurm_parse_count(slurm_tres_value(cell(s, row, s->tres), "node"));
-    string_list names = {0};
-    bool is_list = hostlist_expand(t, &names, &(struct error){""}) == 0 &&
-                   (!nodes || (size_t)nodes == names.count);
-    string_list_release(&names);
-    return is_list;
+    int hosts = hostlist_count(t);
+    return hosts >= 0 && (!nodes || nodes == hosts);
 }
 
 static bool is_sure_sign_of_hosts(const struct sample *s, int row, int column)

@@ -77,12 +77,8 @@ static int count_nodes(const struct job *job)
     int count = slurm_parse_count(text_cut(&nodes, '-'));
     if (!count)
         count = slurm_parse_count(slurm_tres_value(job->field[SLURM_TRES], "node"));
-    if (!count && job->hosts.length) {
-        string_list names = {0};
-        count = hostlist_expand(job->hosts, &names, &(struct error){""}) < 0 ? 0 : (int)names.count;
-        string_list_release(&names);
-    }
-    return count;
+    count = count ? count : hostlist_count(job->hosts);
+    return MAX(count, 0);
 }
 
 /* What was allocated comes before what was asked for. */
@@ -157,27 +153,27 @@ static bool is_interactive(const struct job *job)
 }
 
 /* Gives false if a host list cannot be read. */
-static bool place_by_detail(struct roster *roster, const struct job *job, struct claim *claim)
+static bool place_by_detail(struct slurm_reading *r, const struct job *job, struct claim *claim)
 {
     for (size_t i = 0; i < job->record->detail_count; i++) {
         const struct slurm_detail *detail = &job->record->details[i];
         struct slurm_gpus gpus = slurm_gpus_parse(detail->gres);
-        if (slurm_gpus_any(&gpus) && slurm_place(roster, claim, detail->hosts, &gpus, true) < 0)
+        if (slurm_gpus_any(&gpus) && slurm_place(r, claim, detail->hosts, &gpus, true) < 0)
             return false;
     }
     return true;
 }
 
-static bool place(struct roster *roster, const struct job *job, struct claim *claim)
+static bool place(struct slurm_reading *r, const struct job *job, struct claim *claim)
 {
-    if (!place_by_detail(roster, job, claim))
+    if (!place_by_detail(r, job, claim))
         return false;
     if (claim->placements.count || !slurm_gpus_any(&job->gpus))
         return true;
     /* The detail is emptied when a job ends. Before then, an empty one casts doubt on the count. */
     bool is_denied = job->record->detail_count && job->state == SLURM_RUNNING;
-    int hosts = slurm_place(roster, claim, job->hosts,
-                            is_denied ? &(struct slurm_gpus){0} : &job->gpus, false);
+    int hosts =
+        slurm_place(r, claim, job->hosts, is_denied ? &(struct slurm_gpus){0} : &job->gpus, false);
     /* A completing job lists only the nodes that it has not yet left. */
     for (size_t i = 0; hosts < count_nodes(job) && i < claim->placements.count; i++)
         claim->placements.items[i].count = 0;
@@ -247,7 +243,7 @@ static const char *add_run(struct slurm_reading *r, const struct job *job)
         (!may_have_gpus && !job->record->detail_count))
         return NULL;
     struct claim claim = describe(r, job);
-    bool is_placed = place(r->roster, job, &claim);
+    bool is_placed = place(r, job, &claim);
     if (!is_placed || (!may_have_gpus && !claim.count)) {
         claim_release(&claim);
         return is_placed ? NULL : SLURM_BAD_HOSTS;

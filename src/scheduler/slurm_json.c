@@ -1,6 +1,11 @@
 #include "scheduler/slurm_json.h"
 
 #include "base/hostlist.h"
+#include "base/outline.h"
+
+enum { LIST_NODES, LIST_JOBS, LIST_RESERVATIONS };
+static const char *const list_keys[SLURM_LIST_COUNT] = {"nodes", "jobs", "reservations"};
+static const enum slurm_record_kind list_kinds[] = {SLURM_NODE, SLURM_JOB, SLURM_RESERVATION};
 
 struct member {
     enum slurm_field field;
@@ -164,9 +169,8 @@ static void take_with_details(struct slurm_reading *r, struct slurm_record *reco
 {
     string_list hosts = {0};
     ARRAY(struct slurm_detail) details = {0};
-    if (tree_length(gres) &&
-        hostlist_expand(record->field[SLURM_HOSTS], &hosts, &(struct error){""}) == 0 &&
-        hosts.count == tree_length(gres))
+    if (tree_length(gres) && hostlist_count(record->field[SLURM_HOSTS]) == (int)tree_length(gres) &&
+        hostlist_expand(record->field[SLURM_HOSTS], &hosts, &(struct error){""}) == 0)
         for (size_t i = 0; i < hosts.count; i++)
             ARRAY_PUSH(details, (struct slurm_detail){text_of(hosts.items[i]),
                                                       text_of(tree_text(tree_item(gres, i)))});
@@ -198,12 +202,46 @@ static void read_item(struct slurm_reading *r, enum slurm_record_kind kind, yajl
     string_list_release(&owned);
 }
 
-int slurm_json_read(struct slurm_reading *r, yajl_val root, struct error *err)
+/* A job's steps can be most of the document, and are not used. */
+static yajl_val take_item(struct text *list, struct error *err)
 {
-    static const struct {
-        const char *key;
-        enum slurm_record_kind kind;
-    } lists[] = {{"nodes", SLURM_NODE}, {"jobs", SLURM_JOB}, {"reservations", SLURM_RESERVATION}};
+    return outline_parse(outline_take_item(list), (const char *const[]){"steps"}, 1,
+                         &(struct text){0}, err);
+}
+
+static int read_list(struct slurm_reading *r, enum slurm_record_kind kind, struct text list,
+                     struct error *err)
+{
+    for (size_t i = 0; list.length && !slurm_is_refused(r); i++) {
+        yajl_val item = take_item(&list, err);
+        if (!item)
+            return error_prefix(err, "record %zu", i + 1);
+        read_item(r, kind, item, i);
+        yajl_tree_free(item);
+    }
+    return 0;
+}
+
+int slurm_json_open(struct slurm_document *d, struct text json, struct error *err)
+{
+    d->root = outline_parse(json, list_keys, SLURM_LIST_COUNT, d->lists, err);
+    return d->root ? 0 : -1;
+}
+
+/* Older versions name the cluster only in its jobs. */
+const char *slurm_json_cluster(const struct slurm_document *d, struct roster *roster)
+{
+    struct text jobs = d->lists[LIST_JOBS];
+    const char *name = tree_text_at(d->root, "meta.slurm.cluster");
+    yajl_val first = name || !jobs.length ? NULL : take_item(&jobs, &(struct error){""});
+    name = roster_keep(roster, text_of(name ? name : tree_text_at(first, "cluster")));
+    yajl_tree_free(first);
+    return name;
+}
+
+int slurm_json_read(struct slurm_reading *r, const struct slurm_document *d, struct error *err)
+{
+    yajl_val root = d->root;
     yajl_val failure = tree_item(tree_member(root, "errors"), 0);
     const char *why = tree_text_at(failure, "description"), *what = tree_text_at(failure, "error");
     /* Old versions report an empty list as an error. */
@@ -215,14 +253,13 @@ int slurm_json_read(struct slurm_reading *r, yajl_val root, struct error *err)
     if (!r->cluster)
         r->cluster = roster_keep(r->roster, text_of(tree_text_at(root, "meta.slurm.cluster")));
     bool found = false;
-    for (size_t l = 0; l < COUNT_OF(lists); l++) {
-        yajl_val list = tree_member(root, lists[l].key);
-        if (!YAJL_IS_ARRAY(list))
+    for (size_t l = 0; l < SLURM_LIST_COUNT; l++) {
+        if (!d->lists[l].at)
             continue;
         found = true;
-        r->roster->knows_queue |= lists[l].kind == SLURM_JOB;
-        for (size_t i = 0; i < tree_length(list); i++)
-            read_item(r, lists[l].kind, tree_item(list, i), i);
+        r->roster->knows_queue |= l == LIST_JOBS;
+        if (read_list(r, list_kinds[l], d->lists[l], err) < 0)
+            return -1;
     }
     return found ? 0 : error_set(err, "this JSON of Slurm's lists no jobs, nodes or reservations");
 }

@@ -97,7 +97,7 @@ static const char *take_out(struct slurm_reading *r, const struct slurm_record *
                             struct text hosts, struct span time, struct text reason)
 {
     struct claim all = {0};
-    int count = slurm_place(r->roster, &all, hosts, &(struct slurm_gpus){0}, true);
+    int count = slurm_place(r, &all, hosts, &(struct slurm_gpus){0}, true);
     for (size_t i = 0; i < all.placements.count; i++) {
         struct node *node =
             roster_node(r->roster, slurm_cluster_of(r, record), all.placements.items[i].host);
@@ -145,7 +145,7 @@ static const char *add_reservation(struct slurm_reading *r, const struct slurm_r
                           .is_live = r->asked_ms != 0,
                           .time = time,
                           .created_ms = time.from_ms};
-    if (slurm_place(roster, &claim, hosts, &gpus, false) < 0)
+    if (slurm_place(r, &claim, hosts, &gpus, false) < 0)
         return SLURM_BAD_HOSTS;
     for (size_t i = 0; i < claim.placements.count; i++)
         claim.placements.items[i].whole_host = !gpus.total;

@@ -5,6 +5,7 @@
 void slurm_skip(struct slurm_reading *r, int64_t line, const char *why)
 {
     input_counts_skip(r->counts, (struct damage){line, why});
+    input_counts_check(r->counts, &r->refusal);
 }
 
 void slurm_take(struct slurm_reading *r, const struct slurm_record *record)
@@ -15,6 +16,8 @@ void slurm_take(struct slurm_reading *r, const struct slurm_record *record)
         [SLURM_EVENT] = slurm_take_event,
         [SLURM_RESERVATION] = slurm_take_reservation,
     };
+    if (slurm_is_refused(r))
+        return;
     const char *damage = takers[record->kind](r, record);
     if (damage)
         slurm_skip(r, record->line, damage);
@@ -38,16 +41,24 @@ static bool is_host_list(struct text hosts)
     return true;
 }
 
-int slurm_place(struct roster *roster, struct claim *claim, struct text hosts,
+int slurm_place(struct slurm_reading *r, struct claim *claim, struct text hosts,
                 const struct slurm_gpus *gpus, bool is_for_each_host)
 {
+    struct roster *roster = r->roster;
     string_list names = {0};
-    if (!is_host_list(hosts) || hostlist_expand(hosts, &names, &(struct error){""}) < 0 ||
-        claim->placements.count + names.count > LIMIT_HOSTS) {
+    int host_count = is_host_list(hosts) ? hostlist_count(hosts) : -1;
+    if (host_count < 0 || claim->placements.count + (size_t)host_count > LIMIT_HOSTS)
+        return -1;
+    if ((r->hosts_placed += host_count) > LIMIT_SLURM_PLACEMENTS)
+        return error_set(
+            &r->refusal,
+            "its jobs name more hosts in all than the limit of %d; take a shorter time",
+            LIMIT_SLURM_PLACEMENTS);
+    if (hostlist_expand(hosts, &names, &(struct error){""}) < 0) {
         string_list_release(&names);
         return -1;
     }
-    int host_count = (int)names.count, parts = is_for_each_host ? 1 : host_count;
+    int parts = is_for_each_host ? 1 : host_count;
     for (int h = 0; h < host_count; h++) {
         const char *host = roster_keep(roster, text_of(names.items[h]));
         /* Which host had which of several kinds is not recorded. */
@@ -69,7 +80,7 @@ int slurm_place(struct roster *roster, struct claim *claim, struct text hosts,
     return host_count;
 }
 
-void slurm_reading_close(struct slurm_reading *r)
+int slurm_reading_close(struct slurm_reading *r, struct error *err)
 {
     for (size_t i = 0; i < r->doubtful_claims.count; i++) {
         if (r->accounts_gpus)
@@ -96,4 +107,5 @@ void slurm_reading_close(struct slurm_reading *r)
     free(r->steps.items);
     map_release(&r->jobs_seen, NULL);
     map_release(&r->latest_steps, free);
+    return slurm_is_refused(r) ? error_set(err, "%s", r->refusal.text) : 0;
 }

@@ -10,6 +10,9 @@
 /* The tag by which a reservation tells its number of CPUs. */
 #define SLURM_CPUS_TAG "slurm-reserved-cpus"
 
+/* Over all the records of a reading. Each takes some 100 bytes. */
+#define LIMIT_SLURM_PLACEMENTS 10000000
+
 /* Set the first three and leave the rest zero. */
 struct slurm_reading {
     struct roster *roster;
@@ -25,6 +28,8 @@ struct slurm_reading {
     int64_t runaways;            /* Jobs that only accounting believes to be running. */
     int undated_outages;
     struct map jobs_seen;
+    int64_t hosts_placed;
+    struct error refusal; /* Set once it is past a limit. No record is taken after that. */
 
     /* These wait for the end of the input, which may show them to be wrong. */
     ARRAY(struct claim) doubtful_claims, steps;
@@ -35,8 +40,13 @@ struct slurm_reading {
 /* Counts the record as read or as damaged. */
 void slurm_take(struct slurm_reading *r, const struct slurm_record *record);
 void slurm_skip(struct slurm_reading *r, int64_t line, const char *why);
-/* Adds what was held back, and releases the reading. */
-void slurm_reading_close(struct slurm_reading *r);
+/* Adds what was held back, and releases the reading. Fails if it passed a limit. */
+int slurm_reading_close(struct slurm_reading *r, struct error *err);
+
+static inline bool slurm_is_refused(const struct slurm_reading *r)
+{
+    return r->refusal.text[0];
+}
 
 /* For slurm_take. Each gives the reason why the record is damaged, or NULL. */
 const char *slurm_take_job(struct slurm_reading *r, const struct slurm_record *record);
@@ -48,7 +58,7 @@ const char *slurm_take_reservation(struct slurm_reading *r, const struct slurm_r
 const char *slurm_cluster_of(struct slurm_reading *r, const struct slurm_record *record);
 /* Places the GPUs on each host, or else spreads them over all, with counts if they divide evenly.
  * Gives the number of hosts, or -1 for a list that cannot be read. */
-int slurm_place(struct roster *roster, struct claim *claim, struct text hosts,
+int slurm_place(struct slurm_reading *r, struct claim *claim, struct text hosts,
                 const struct slurm_gpus *gpus, bool is_for_each_host);
 
 #define SLURM_BAD_TIME "a time cannot be read; unset SLURM_TIME_FORMAT when saving"

@@ -64,13 +64,16 @@ static int connect_to(struct rest *rest, struct error *err)
     return 0;
 }
 
-static yajl_val get(struct rest *rest, const char *path, struct error *err)
+static int fetch(struct rest *rest, const char *path, struct error *err)
 {
     struct http_request request = {
         .path = path, .headers = (const char *const[]){"Accept: application/json", NULL}};
-    if (http_fetch(rest->http, &request, &rest->reply, err) < 0)
-        return NULL;
-    return tree_parse((struct text){rest->reply.body.data, rest->reply.body.length}, err);
+    return http_fetch(rest->http, &request, &rest->reply, err);
+}
+
+static struct text text_in(const struct buffer *body)
+{
+    return (struct text){body->data, body->length};
 }
 
 /* N, if the path is PREFIX N "/jobs". */
@@ -101,7 +104,9 @@ static int find_versions(struct rest *rest, struct error *err)
 {
     if (rest->setup->version)
         return 0;
-    yajl_val root = get(rest, "/openapi/v3", err), paths = tree_member(root, "paths");
+    yajl_val root =
+        fetch(rest, "/openapi/v3", err) < 0 ? NULL : tree_parse(text_in(&rest->reply.body), err);
+    yajl_val paths = tree_member(root, "paths");
     for (size_t i = 0; YAJL_IS_OBJECT(paths) && i < paths->u.object.len; i++) {
         const char *path = paths->u.object.keys[i];
         int accounting = version_of(path, "/slurmdb/v0.0.");
@@ -115,21 +120,40 @@ static int find_versions(struct rest *rest, struct error *err)
     return rest->setup->version ? 0 : error_set(err, "it does not serve Slurm's API");
 }
 
-static yajl_val get_from(struct rest *rest, bool accounting, const char *what, struct error *err)
+/* A document, and the text that it borrows. */
+struct answer {
+    struct buffer body;
+    struct slurm_document document;
+};
+
+static void release_answer(struct answer *a)
 {
-    struct buffer path = {0};
-    buffer_format(&path, "/%s/v0.0.%d/%s", accounting ? "slurmdb" : "slurm",
-                  accounting ? rest->setup->accounting_version : rest->setup->version, what);
-    yajl_val root = get(rest, buffer_string(&path), err);
-    buffer_release(&path);
-    return root;
+    yajl_tree_free(a->document.root);
+    buffer_release(&a->body);
 }
 
-/* Takes over the document, which is NULL after a failure. */
-static int read_document(struct rest *rest, yajl_val root, struct error *err)
+/* After a failure the document has no root. */
+static struct answer get_from(struct rest *rest, bool accounting, const char *what,
+                              struct error *err)
 {
-    int rc = root ? slurm_json_read(&rest->live->reading, root, err) : -1;
-    yajl_tree_free(root);
+    struct buffer path = {0};
+    struct answer a = {0};
+    buffer_format(&path, "/%s/v0.0.%d/%s", accounting ? "slurmdb" : "slurm",
+                  accounting ? rest->setup->accounting_version : rest->setup->version, what);
+    if (fetch(rest, buffer_string(&path), err) == 0 &&
+        slurm_json_open(&a.document, text_in(&rest->reply.body), err) == 0) {
+        a.body = rest->reply.body;
+        rest->reply.body = (struct buffer){0};
+    }
+    buffer_release(&path);
+    return a;
+}
+
+/* Takes over the answer. */
+static int read_document(struct rest *rest, struct answer a, struct error *err)
+{
+    int rc = a.document.root ? slurm_json_read(&rest->live->reading, &a.document, err) : -1;
+    release_answer(&a);
     return rc;
 }
 
@@ -159,7 +183,9 @@ static int ask_accounting(void *context, struct span piece, struct error *err)
 static void read_accounting(struct rest *rest)
 {
     struct error err = {""};
-    yajl_val root = rest->setup->accounting_version ? get_from(rest, true, "tres", &err) : NULL;
+    struct answer tres =
+        rest->setup->accounting_version ? get_from(rest, true, "tres", &err) : (struct answer){0};
+    yajl_val root = tres.document.root;
     if (!root) {
         slurm_lacks(rest->live, SLURM_ACCOUNTING_REMEDY, "past jobs are not known: %s",
                     rest->setup->accounting_version ? err.text : "it does not serve accounting");
@@ -176,7 +202,7 @@ static void read_accounting(struct rest *rest)
     }
     slurm_note_tres(rest->live, text_of(buffer_string(&names)));
     buffer_release(&names);
-    yajl_tree_free(root);
+    release_answer(&tres);
     slurm_ask_history(rest->live, DAY_MS, ask_accounting, rest);
 }
 
@@ -195,13 +221,11 @@ static int explain_refusal(const struct rest *rest, struct error *err)
 static int read_all(struct rest *rest, struct error *err)
 {
     struct slurm_reading *r = &rest->live->reading;
-    yajl_val jobs = find_versions(rest, err) < 0 ? NULL : get_from(rest, false, "jobs", err);
-    if (!jobs)
+    struct answer jobs =
+        find_versions(rest, err) < 0 ? (struct answer){0} : get_from(rest, false, "jobs", err);
+    if (!jobs.document.root)
         return explain_refusal(rest, err);
-    /* Older versions name the cluster only in its jobs. */
-    const char *cluster = tree_text_at(jobs, "meta.slurm.cluster");
-    cluster = cluster ? cluster : tree_text_at(tree_item(tree_member(jobs, "jobs"), 0), "cluster");
-    r->cluster = roster_keep(r->roster, text_of(cluster));
+    r->cluster = slurm_json_cluster(&jobs.document, r->roster);
     checks_add(&r->roster->checks, CHECK_OK, rest->live->subject, NULL,
                "it answers, with version 0.0.%d of the API", rest->setup->version);
     rest->live->knows_nodes = read_optional(rest, "nodes");

@@ -153,7 +153,7 @@ void slurm_table_read_rows(struct slurm_reading *r, struct slurm_table *table, s
 {
     slurm_cells cells = {0};
     note_queue(r, table);
-    for (struct slurm_lines lines = {rows, 0}; lines.rest.length;) {
+    for (struct slurm_lines lines = {rows, 0}; lines.rest.length && !slurm_is_refused(r);) {
         struct text line = slurm_take_line(&lines);
         if (text_trim(line).length)
             slurm_read_row(r, table, line, &lines, &cells);

@@ -8,6 +8,7 @@
 #include "telemetry/metric.h"
 
 enum { MOST_CACHED_SERIES = 100000, MANY_FAMILIES = 1024, UNUSED = -1, PREFETCH_BYTES = 1024 };
+enum { MOST_CACHED_BYTES = 64 << 20 };
 
 struct plan {
     bool timed;              /* Its samples carry timestamps. */
@@ -33,6 +34,7 @@ struct series {
 struct state {
     struct arena arena;
     struct map by_name;
+    size_t name_bytes;
     struct series *latest;
     struct joiner joiner;
     struct metric_series parsed;
@@ -142,13 +144,15 @@ static struct series *find_series(struct reader *r, struct text name)
     struct state *s = r->state;
     struct series *series = map_get(&s->by_name, name);
     if (!series) {
-        if (s->by_name.count == MOST_CACHED_SERIES) {
+        if (s->by_name.count == MOST_CACHED_SERIES || s->name_bytes > MOST_CACHED_BYTES) {
             map_release(&s->by_name, NULL);
             joiner_flush(&s->joiner, r);
             arena_release(&s->arena);
             joiner_release(&s->joiner);
             s->latest = NULL;
+            s->name_bytes = 0;
         }
+        s->name_bytes += name.length;
         series = arena_take(&s->arena, sizeof *series + name.length);
         series->length = name.length;
         memcpy(series->name, name.at, name.length);

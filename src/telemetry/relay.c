@@ -74,13 +74,8 @@ static void add_tally(struct tally *total, const struct tally *part, int64_t lin
 
 static int check_yield(struct relay *relay, struct reader *r, int64_t bytes)
 {
-    const struct input_counts *counts = &relay->tally.counts;
-    if (counts->skipped_rows > LIMIT_DAMAGED_ROWS && counts->skipped_rows > 10 * counts->rows)
-        return error_set(&r->err,
-                         "past the limit of %d damaged rows with few good ones among them (the "
-                         "first is line %lld: %s)",
-                         LIMIT_DAMAGED_ROWS, (long long)counts->examples[0].line,
-                         counts->examples[0].why);
+    if (input_counts_check(&relay->tally.counts, &r->err) < 0)
+        return -1;
 
     relay->allowance_bytes += r->tally.counts.rows * LIMIT_BYTES_PER_ROW - bytes;
     relay->allowance_bytes = MIN(relay->allowance_bytes, LIMIT_BYTES_WITHOUT_ROW);

@@ -11,8 +11,6 @@
 /* Compressed input may run this far ahead of the rows found in it, and no further. */
 #define LIMIT_BYTES_WITHOUT_ROW (16 << 20)
 #define LIMIT_BYTES_PER_ROW (512 << 10)
-/* Past this many damaged rows, and ten for each good one, the file is taken for something else. */
-#define LIMIT_DAMAGED_ROWS 100000
 
 /* What one thread reads with. */
 struct lane {

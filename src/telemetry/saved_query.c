@@ -4,7 +4,7 @@
 #include "telemetry/harvest.h"
 
 /* A file is held until it has all been read, or this much of it. */
-enum { BLOCK_BYTES = 256 << 10, MOST_HELD_SAMPLES = 8 << 20 };
+enum { BLOCK_BYTES = 256 << 10, MOST_HELD_SAMPLES = 8 << 20, MOST_HELD_KEY_BYTES = 256 << 20 };
 
 struct reading {
     struct harvest harvest;
@@ -12,6 +12,7 @@ struct reading {
     struct sink *sink;
     struct error *err;
     int64_t useful, nameless;
+    size_t key_bytes;
     bool on_a_grid;
 };
 
@@ -34,6 +35,7 @@ static int flush(struct reading *r)
     r->harvest.has_lookback = r->on_a_grid;
     int rc = harvest_flush(&r->harvest, r->sink, &r->source->counts, r->err);
     harvest_clear(&r->harvest);
+    r->key_bytes = 0;
     return rc;
 }
 
@@ -49,7 +51,9 @@ static bool visit(void *context, struct text key, const struct point *points, si
         r->on_a_grid &= (points[i].time_ms - points[i - 1].time_ms) % SECOND_MS == 0;
     }
     harvest_visit(&r->harvest, key, points, count);
-    return r->harvest.samples < MOST_HELD_SAMPLES || flush(r) == 0;
+    r->key_bytes += key.length;
+    return (r->harvest.samples < MOST_HELD_SAMPLES && r->key_bytes < MOST_HELD_KEY_BYTES) ||
+           flush(r) == 0;
 }
 
 int saved_query_feed(struct query_reply *reply, struct inflow *stream, struct error *err)

@@ -5,11 +5,13 @@
 #include "telemetry/formats.h"
 
 enum { MOST_DEPTH = 32, MOST_ELEMENT_BYTES = 2 * LIMIT_LABEL_BYTES };
+/* Expat reads an open tag again for each line that is added to it. */
+enum { MOST_LINES_WITHOUT_ELEMENT = 32 };
 
 struct state {
     XML_Parser parser; /* NULL between documents. */
     struct reader *reader;
-    int depth, gpus_seen;
+    int depth, gpus_seen, lines_without_element;
     bool in_gpu, ended, refused;
     char section[40]; /* The child of <gpu> that is open. */
     struct buffer text;
@@ -41,6 +43,7 @@ static void start_element(void *state, const char *name, const char **attributes
 {
     struct state *s = state;
     s->text.length = 0;
+    s->lines_without_element = 0;
     s->depth++;
     if (s->depth > MOST_DEPTH) {
         XML_StopParser(s->parser, XML_FALSE);
@@ -121,7 +124,7 @@ static void start_document(struct state *s, struct reader *r)
     XML_SetElementHandler(s->parser, start_element, end_element);
     XML_SetCharacterDataHandler(s->parser, add_text);
     s->reader = r;
-    s->depth = s->gpus_seen = 0;
+    s->depth = s->gpus_seen = s->lines_without_element = 0;
     s->in_gpu = s->ended = false;
     s->time_ms = TIME_NONE;
 }
@@ -147,7 +150,8 @@ static int feed(struct reader *r, struct text part)
         return -1;
     if (s->ended)
         end_document(s);
-    return parsed ? 0 : abandon_document(r);
+    return parsed && s->lines_without_element++ <= MOST_LINES_WITHOUT_ELEMENT ? 0
+                                                                              : abandon_document(r);
 }
 
 static int read_line(struct reader *r, struct text line)

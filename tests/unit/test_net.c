@@ -129,7 +129,7 @@ TEST(replies_give_their_samples_or_say_what_is_wrong)
         {"{\"data\":[],\"isPartial\":true}", "did not answer"},
         {"<html>", "not the JSON"},
         {"{}", "not the JSON"},
-        {"[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]", "damaged"},
+        {"[[[[[[[[[[[[[[[[[[[[]]]]]]]]]]]]]]]]]]]]", "limit of 16 levels"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_non_null(strstr(read_reply(cases[i][0], &seen).text, cases[i][1]));
