@@ -49,8 +49,9 @@ def devices(past):
 
 
 def gpu_series(past):
+    """A thousand pods take turns on 2,000 GPUs."""
     return "timestamp,uuid,pod,utilization.gpu\n" + "".join(
-        f"{TIMES[0] + i // 1000 * 60},GPU-{i % 1000},p{i},5\n" for i in range(1_999_999 + past))
+        f"{TIMES[0] + i // 2000 * 60},GPU-{i % 2000},p{i // 2000},5\n" for i in range(1_999_999 + past))
 
 
 def other_series(past):
@@ -65,7 +66,7 @@ def long_labels(past):
 
 
 def placements(past):
-    return SACCT + "".join(job_row(i + 1, "n[1-10000]", "gres/gpu=10000") for i in range(1000)) + (
+    return SACCT + "".join(job_row(i + 1, "n[1-10000]", "gres/gpu=10000") for i in range(2000)) + (
         job_row(9999, "n1") * past)
 
 
@@ -91,7 +92,7 @@ FILES = [
      lambda past: sized(SLURM_JSON, JOB + ",", JOB + "]}", GIB + past)),
     ("1 GiB of pods", "limit of 1024 MiB", AUDIT,
      lambda past: sized(POD_LIST, POD + ",", POD + "]}", GIB + past)),
-    ("10,000,000 hosts of jobs", "limit of 10000000", AUDIT, placements),
+    ("20,000,000 hosts of jobs", "limit of 20000000", AUDIT, placements),
     ("500,000 leased hosts", "limit of 500000", (*AUDIT, "--leases"), leases),
     ("10,000 leases of one host", "limit of 10000", (*AUDIT, "--leases"), leases_of_one),
     ("512 MiB of power readings", "limit of 512 MiB", POWER,
@@ -148,7 +149,8 @@ def series_body(name, label, values):
                            for value in values))
 
 
-# Each of these yields the statuses up to the limit, and then the status past it.
+# Each of these yields the statuses up to the limit, and then the status past it. The samples are
+# taken in, and not yet judged.
 
 def send_gpus(service, token):
     for numbers in range(100_000), [100_000]:

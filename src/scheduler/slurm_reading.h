@@ -11,7 +11,7 @@
 #define SLURM_CPUS_TAG "slurm-reserved-cpus"
 
 /* Over all the records of a reading. Each takes some 100 bytes. */
-#define LIMIT_SLURM_PLACEMENTS 10000000
+#define LIMIT_SLURM_PLACEMENTS 20000000
 
 /* Set the first three and leave the rest zero. */
 struct slurm_reading {
