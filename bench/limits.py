@@ -185,15 +185,18 @@ def connect(service, _):
     with ExitStack() as clients:
         def ask(number):
             source = f"127.0.0.{1 + number // 128}", 0
-            client = clients.enter_context(socket.create_connection((url.hostname, url.port), 60, source))
+            client = socket.create_connection((url.hostname, url.port), 60, source)
+            clients.enter_context(client)
             client.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
             return int(client.recv(999).split()[1])
         yield [ask(i) for i in range(512)]
         yield [ask(512)]
 
 
-SERVED = [("Service: 100,000 GPUs", send_gpus, 400), ("Service: 2,000,000 other series", send_series, 400),
-          ("Service: 768 MiB waiting", send_backlog, 503), ("Service: 256 clusters", send_clusters, 403),
+SERVED = [("Service: 100,000 GPUs", send_gpus, 400),
+          ("Service: 2,000,000 other series", send_series, 400),
+          ("Service: 768 MiB waiting", send_backlog, 503),
+          ("Service: 256 clusters", send_clusters, 403),
           ("Service: 512 connections", connect, 503)]
 
 
@@ -219,7 +222,7 @@ def try_service(folder, send, refusal):
 def trials():
     """Each name, and a function from a folder to the results at the limit and past it."""
     for name, words, flags, make in FILES:
-        yield name, lambda f: [try_file(f, words if past else None, flags, make(past)) for past in (0, 1)]
+        yield name, lambda f: [try_file(f, None, flags, make(0)), try_file(f, words, flags, make(1))]
     yield "100,000 rows of FOCUS", try_focus
     for name, words, start, unit in BOMBS:
         yield f"100 GiB bomb: {name}", lambda f: [

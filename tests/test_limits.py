@@ -81,7 +81,8 @@ class Schedulers(Capped):
 
     def test_damaged_records(self):
         for start, damaged, end in ((SACCT + job_row(1, "n"), job_row("x", "n"), ""),
-                                    (SLURM_JSON + JOB + "}", ",0", "]}"), (POD_LIST + POD, ",{}", "]}")):
+                                    (SLURM_JSON + JOB + "}", ",0", "]}"),
+                                    (POD_LIST + POD, ",{}", "]}")):
             self.assertIn("skipped 100000", self.accept(start + damaged * 100000 + end).stderr)
             self.refuse("limit of 100000 damaged rows", start + damaged * 100001 + end)
 
