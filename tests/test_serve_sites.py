@@ -6,10 +6,10 @@ from fleets import QUICK, Served, end_of, joined, steady, time_of
 
 
 def part(host, util):
-    labels = '{namespace="training",pod="fit",label_gpureap_io_multisite="big"}'
-    return [[*lines, f"kube_pod_labels{labels} 1 {time_of(lines[0])}",
-             f'kube_pod_info{{namespace="training",pod="fit",node="{host}"}} 1 {time_of(lines[0])}']
-            for lines in steady(host, util)]
+    pod = f'namespace="training",pod="fit",uid="{host}"'
+    facts = (f'kube_pod_labels{{{pod},label_gpureap_io_multisite="big"}}',
+             f'kube_pod_container_resource_requests{{{pod},node="{host}",resource="nvidia_com_gpu"}}')
+    return [lines + [f"{fact} 1 {time_of(lines[0])}" for fact in facts] for lines in steady(host, util)]
 
 
 class Sites(Served):

@@ -2,6 +2,8 @@
 
 #include "telemetry/scrape.h"
 
+enum { LIMIT_TARGETS = 100000 };
+
 static int check_access(const struct access *access, const char *url, const char *cluster,
                         struct error *err)
 {
@@ -17,12 +19,16 @@ static int check_access(const struct access *access, const char *url, const char
 }
 
 static int check_scrape(const struct scrape_source *source, const struct settings *settings,
-                        struct error *err)
+                        size_t *targets, struct error *err)
 {
     string_list urls = {0};
     int rc = 0;
-    for (size_t i = 0; rc == 0 && i < source->urls.count; i++)
+    for (size_t i = 0; rc == 0 && i < source->urls.count; i++) {
         rc = scrape_expand(source->urls.items[i], &urls, err);
+        if (rc == 0 && *targets + urls.count > LIMIT_TARGETS)
+            rc = error_set(err, "past the limit of %d targets", LIMIT_TARGETS);
+    }
+    *targets += urls.count;
     if (rc == 0 && urls.count)
         rc = check_access(&source->access, urls.items[0], source->cluster, err);
     if (rc == 0 && source->interval_ms > settings->lateness_ms)
@@ -47,6 +53,7 @@ static int check_clusters(const struct settings *settings, struct error *err)
 
 int feeders_check(const struct settings *settings, struct error *err)
 {
+    size_t targets = 0;
     for (size_t i = 0; i < settings->servers.count; i++) {
         const struct prometheus_source *s = &settings->servers.items[i];
         matcher_list matchers = {0};
@@ -57,7 +64,7 @@ int feeders_check(const struct settings *settings, struct error *err)
             return error_prefix(err, "prometheus");
     }
     for (size_t i = 0; i < settings->scrapes.count; i++)
-        if (check_scrape(&settings->scrapes.items[i], settings, err) < 0)
+        if (check_scrape(&settings->scrapes.items[i], settings, &targets, err) < 0)
             return -1;
     return check_clusters(settings, err);
 }

@@ -9,6 +9,14 @@
 #define ORDERERS (DECIDERS | 1U << ROLE_USER)
 #define PLAIN "text/plain; charset=utf-8"
 
+extern const char openapi_json[];
+
+static int route_openapi(struct request *r)
+{
+    fputs(openapi_json, r->out);
+    return 200;
+}
+
 const struct route routes[] = {
     {"GET", "/", .answer = route_page},
     {"GET", "/app/{file}", .answer = route_page},
@@ -67,14 +75,6 @@ const struct route routes[] = {
      .takes_link = true},
     {0},
 };
-
-extern const char openapi_json[];
-
-int route_openapi(struct request *r)
-{
-    fputs(openapi_json, r->out);
-    return 200;
-}
 
 static bool matches(const char *pattern, const char *path, struct request *r)
 {

@@ -33,7 +33,7 @@ static inline bool routes_is_link_page(const struct route *route)
     return route && route->takes_link;
 }
 
-route_fn route_health, route_readiness, route_openapi, route_metrics;
+route_fn route_health, route_readiness, route_metrics;
 route_fn route_write, route_check_write;
 route_fn route_status, route_workloads, route_workload, route_findings, route_finding,
     route_devices, route_usage, route_tenants, route_events, route_sources, route_report;
