@@ -32,7 +32,8 @@ def database_seconds(bed):
     parent, ticks = (bed.folder / "data/postmaster.pid").read_text().split()[0], 0
     for pid in parent, *Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
         try:
-            ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+            ticks += sum(map(int, fields[11:15]))
         except OSError:
             continue
     return ticks / os.sysconf("SC_CLK_TCK")
@@ -50,7 +51,8 @@ class Turn(threading.Thread):
         with closing(database.Postgres(self.address)) as db:
             db.own.autocommit, last = True, time.monotonic()
             while not self.ended.wait(0.05):
-                [(held,)] = db.execute("SELECT count(*) FROM pg_locks WHERE objid = 1735423346 AND granted")
+                [(held,)] = db.execute("SELECT count(*) FROM pg_locks "
+                                       "WHERE objid = 1735423346 AND granted")
                 self.seconds, last = self.seconds + held * (time.monotonic() - last), time.monotonic()
 
 
@@ -84,7 +86,8 @@ class Run:
 
     def warm_up(self):
         self.send(STEP)
-        wait_until(lambda: len({len(one["streams"]) for one in self.crew[0].api("status")["instances"]}) <= 1)
+        wait_until(lambda: len({len(one["streams"])
+                                for one in self.crew[0].api("status")["instances"]}) <= 1)
         self.send(2 * STEP)
         self.await_verdicts()
 
@@ -93,7 +96,7 @@ class Run:
         return sum(cpu_seconds(s.process) for s in self.crew), database_seconds(self.bed), log / 1e6
 
     def measure(self):
-        """For each simulated second: cores of the instances and the database, MB of log, and the turn."""
+        """For a simulated second: CPU of the instances and the database, MB of log, and the turn."""
         before, turn = self.meters(), Turn(self.bed.env["URL"])
         for _ in range(STEPS):
             self.send(STEP)

@@ -25,7 +25,8 @@ class Sender:
         self.service, self.time, self.interval = service, start, interval
         self.process = subprocess.Popen(
             [SENDER, *map(str, (gpus, start, interval, pod_life, service.url, *other_urls))], text=True,
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"TOKEN": service.token("ingest"), **env})
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            env={"TOKEN": service.token("ingest"), **env})
 
     def send(self, length):
         """Returns the samples so far."""

@@ -95,7 +95,8 @@ class Formats(Served):
     def test_each_opens_whole_and_keeps_its_clocks_and_waiting_samples(self):
         for kept in sorted(FORMATS.iterdir()):
             restore(kept, self.folder)
-            said, service = json.loads((kept / "said.json").read_text()), self.serve(CONFIG, name=kept.name)
+            said = json.loads((kept / "said.json").read_text())
+            service = self.serve(CONFIG, name=kept.name)
             now = answers(service, said["token"])
             for name, items in said["answers"].items():
                 self.assertTrue(items, name)

@@ -142,6 +142,12 @@ class Configuration(Capped):
         self.accept(padded("slot: 1m\n", MIB, "#"))
         self.refuse("limit of 1 MiB", padded("slot: 1m\n", MIB + 1, "#"))
 
+    def test_targets_to_scrape(self):
+        self.refuse("limit of 100000 targets",
+                    'telemetry: [{scrape: ["http://127.0.[1-250].[1-250]:1/metrics"]}, '
+                    '{scrape: ["http://127.1.[1-250].[1-250]:1/metrics"]}]',
+                    "serve", "--data", "data", "--config")
+
     def test_anchors(self):
         def anchors(count):
             return "requests: [" + ", ".join(f"&a{i} m{i}" for i in range(count)) + "]"

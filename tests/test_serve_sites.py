@@ -30,7 +30,8 @@ class Sites(Served):
         self.assertEqual([(s["cluster"], s["verdict"]) for s in job["sites"]],
                          [("east", "zombie"), ("west", "working")])
         [finding] = service.items("findings")
-        self.assertEqual((finding["cluster"], finding["gpu_hours"]), ("east", job["waste"]["gpu_hours"]))
+        self.assertEqual((finding["cluster"], finding["gpu_hours"]),
+                         ("east", job["waste"]["gpu_hours"]))
         self.assertIn("one site's part", finding["advice"])
         whole = service.api(f"workloads/{job['sites'][1]['workload']}")
         self.assertEqual((whole["gpu_hours"], len(whole["holds"]), len(whole["findings"])),

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "server/followed.h"
 #include "server/keeper.h"
+#include "server/reclaimer.h"
 
 /* Returns the term; 0 if another has it; or -1. */
 static int64_t take_post(const struct service *s, int64_t stream, struct error *err)
@@ -39,8 +40,10 @@ static int take_up(struct stream *s, struct error *err)
         return -1;
     }
     s->lead = LEAD_HELD;
-    if (service->options.member)
+    if (service->options.member) {
         log_say("this instance leads %s", stream_name(s).text);
+        reclaimer_wake(service->reclaimer);
+    }
     return 0;
 }
 

@@ -21,7 +21,8 @@ class OnPostgres(Served):
 
     def shares(self, service):
         """The streams that each instance leads, by its folder's name."""
-        return {one["name"].split("/")[-2]: one["streams"] for one in service.api("status")["instances"]}
+        return {one["name"].split("/")[-2]: one["streams"]
+                for one in service.api("status")["instances"]}
 
     def await_shares(self, service, **counts):
         wait_until(lambda: {name: len(own) for name, own in self.shares(service).items()} == counts,

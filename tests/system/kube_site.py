@@ -42,7 +42,8 @@ class Kubelet(threading.Thread):
 
     def run(self):
         while not self.ended.wait(0.2):
-            tended = [(node, app, pod) for pod in self.kube.pods() for node, app in self.tend(pod).items()]
+            tended = [(node, app, pod) for pod in self.kube.pods()
+                      for node, app in self.tend(pod).items()]
             self.running = {node: app for node, app, _ in tended}
             self.pods = {node: pod["metadata"]["name"] for node, _, pod in tended}
 

@@ -117,7 +117,8 @@ class Chart(OnMachine):
         with self.assertRaisesRegex(AssertionError, "need a ledger on PostgreSQL"):
             helm("template", CHART, "--set=service.replicas=2")
         self.install("crew", "crew", "--set=service.replicas=2,service.postgresqlSecret=ledger")
-        self.assertEqual(pod_of("crew", "service")["spec"]["volumes"][0]["secret"]["secretName"], "ledger")
+        self.assertEqual(pod_of("crew", "service")["spec"]["volumes"][0]["secret"]["secretName"],
+                         "ledger")
         self.assertEqual((get("crew", "deployment", "gpureap-crew")["spec"]["replicas"],
                           get("crew", "pvc")["items"]), (2, []))
 

@@ -76,7 +76,8 @@ class Moving(OnPostgres):
             self.address, data = database.new_schema(BED.env["URL"]), restore(kept, self.folder)
             self.move(data)
             with closing(sqlite3.connect(data / "ledger.db.moved")) as old:
-                self.assertEqual(old.execute("SELECT format FROM gpureap").fetchall(), [(int(kept.name),)])
+                self.assertEqual(old.execute("SELECT format FROM gpureap").fetchall(),
+                                 [(int(kept.name),)])
             self.assertEqual(len(self.serve(KEPT_CONFIG, name=kept.name).items("workloads")), 3)
 
     def test_every_report_is_the_same(self):

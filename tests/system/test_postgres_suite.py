@@ -12,8 +12,8 @@ from bed import Bed
 from harness import ROOT
 
 MODULES = ("serve_kills serve_ladder api api_access api_dashboard api_power api_reports api_sessions "
-           "capacity notice_actions notice_reports owners reviews serve_closing serve_sites showback site_days "
-           "statement").split()
+           "capacity notice_actions notice_reports owners reviews serve_closing serve_sites "
+           "showback site_days statement").split()
 
 
 def setUpModule():

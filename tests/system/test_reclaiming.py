@@ -110,8 +110,8 @@ class OnKubernetes(Reclaiming):
         self.service.kill()
         wait_until(lambda: self.kubelet.running.get("a") == "waiting", "the waiting pod to start")
         self.await_judged(self.service.start(), now_ms())
-        self.assertEqual(self.service.sql("SELECT tenant, owner_kind, live FROM workloads WHERE name = ?",
-                                          "zombie"), [("lab", "Deployment", 0)])
+        self.assertEqual(self.service.sql("SELECT tenant, owner_kind, live FROM workloads "
+                                          "WHERE name = 'zombie'"), [("lab", "Deployment", 0)])
         self.assertEqual(self.story("zombie"),
                          ["notice", "grace", "checkpoint", "saved", "stopping", "stopped"])
 

@@ -57,7 +57,8 @@ class TwoSites(crews.OnPostgres, Reclaiming):
                         checkpoint="annotation")
         self.idle.add("east-ranks")
         self.await_action("east-ranks", "held", "sites")
-        [job] = wait_until(lambda: [w for w in b.items("workloads", verdict="working", name="east-ranks")
+        [job] = wait_until(lambda: [w for w in b.items("workloads", verdict="working",
+                                                       name="east-ranks")
                                     if len(w["sites"]) == 2])
         self.assertEqual(self.story("east-ranks"), [])
         self.assertEqual(sorted((s["cluster"], s["verdict"]) for s in job["sites"]),
@@ -69,9 +70,9 @@ class TwoSites(crews.OnPostgres, Reclaiming):
         for name, site in self.sites.items():
             self.await_action(name + "-ranks", "stopped")
             self.assertEqual(site.replicas(name + "-ranks"), 0)
-        self.assertEqual([action for action, in b.sql(
-            "SELECT action FROM events WHERE action IN ('action.saved', 'action.stopping') ORDER BY id")],
-            ["action.saved"] * 2 + ["action.stopping"] * 2)
+        self.assertEqual(b.sql("SELECT action FROM events WHERE action IN ('action.saved', "
+                               "'action.stopping') ORDER BY id"),
+                         [("action.saved",)] * 2 + [("action.stopping",)] * 2)
         self.idle.clear()
         self.command("resume", "west-ranks")
         for name, site in self.sites.items():

@@ -34,8 +34,8 @@ class Carrier(BaseRequestHandler):
 
 class Wire(ThreadingTCPServer):
     """`faults` says what is lost at each of the next commits: the "question" or the "answer". A
-    question that is "withheld" leaves the connection open. A function is called first, and returns one of
-    those or None. Only transactions that send `mark` count."""
+    question that is "withheld" leaves the connection open. A function is called first, and returns
+    one of those or None. Only transactions that send `mark` count."""
 
     daemon_threads = True
 
