@@ -39,7 +39,7 @@ __attribute__((target("avx2,bmi,popcnt"))) static size_t scan_lines_avx2(struct 
 bool scan_has_avx2(void)
 {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           !getenv("GPUREAP_NO_SIMD");
+           __builtin_cpu_supports("bmi2") && !getenv("GPUREAP_NO_SIMD");
 }
 
 scan_lines_fn *scan_lines_choose(void)

@@ -14,11 +14,26 @@ enum { SCAN_SLACK = 64 };
  * and returns how many there are. */
 typedef size_t scan_lines_fn(struct text t, uint32_t *ends);
 
-/* Whether this processor has AVX2, and GPUREAP_NO_SIMD is not set. */
+/* Whether this processor has AVX2 and BMI2, and GPUREAP_NO_SIMD is not set. */
 bool scan_has_avx2(void);
 /* The fastest that it allows. */
 scan_lines_fn *scan_lines_choose(void);
 scan_lines_fn scan_lines_portable;
+
+/* A hot loop is written once, as SCAN_INLINE, and takes its steps as functions. One caller gives
+ * it the portable steps. Another, marked SCAN_AVX2, gives it those named _avx2, and is called only
+ * if scan_has_avx2. */
+#define SCAN_INLINE __attribute__((always_inline)) static inline
+#ifdef __x86_64__
+#define SCAN_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#else
+#define SCAN_AVX2
+#endif
+
+static inline bool scan_same(const char *a, const char *b, size_t length)
+{
+    return memcmp(a, b, length) == 0;
+}
 
 /* Eight bytes, the first in the lowest place. */
 static inline uint64_t scan_word(const char *at)
@@ -50,7 +65,7 @@ static inline uint64_t scan_digit_value(uint64_t word, unsigned count)
 }
 
 /* Appends up to 16 digits at *at to *value, moves *at past them, and returns how many. */
-__attribute__((always_inline)) static inline unsigned scan_digits(const char **at, uint64_t *value)
+SCAN_INLINE unsigned scan_digits(const char **at, uint64_t *value)
 {
     static const uint32_t powers[] = {1,      10,      100,      1000,     10000,
                                       100000, 1000000, 10000000, 100000000};
@@ -69,8 +84,7 @@ __attribute__((always_inline)) static inline unsigned scan_digits(const char **a
 
 /* Reads digits, with or without `point` and more digits, and moves *at past them. False for any
  * other spelling, or more than 17 digits. */
-__attribute__((always_inline)) static inline bool scan_decimal(const char **at, char point,
-                                                               double *value)
+static inline bool scan_decimal(const char **at, char point, double *value)
 {
     uint64_t digits = 0;
     unsigned whole = scan_digits(at, &digits), places = 0;

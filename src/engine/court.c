@@ -73,7 +73,8 @@ static bool is_systems(const struct court *c, const struct seat *seat)
 }
 
 /* A slot in which the holder changes goes to the new one. */
-static void seat_holders(struct court *c, size_t device, const struct hearing *h, int64_t slot)
+static inline void seat_holders(struct court *c, size_t device, const struct hearing *h,
+                                int64_t slot)
 {
     static const struct tenure inferred = {.member = MEMBER_INFERRED},
                                declared = {.member = MEMBER_DECLARED};
@@ -140,9 +141,47 @@ static inline void weigh(int64_t gpu_ms, int32_t reading, int64_t *weighted_ms, 
     *known_ms = reading < 0 ? 0 : gpu_ms;
 }
 
-/* Shares the device's usage among its holders. `share` is the device's part of its GPU. */
-static void hear_device(struct court *c, size_t device, const struct hearing *h, struct usage usage,
-                        double share, int64_t slot)
+/* All that a hold learns from the slot but its usage. */
+static inline void hear_hold(struct court *c, struct hold *hold, const struct sense *sense,
+                             const struct exam *exam, int64_t slot)
+{
+    struct run *run = hold->run;
+    struct workload *w = &c->audit->workloads.items[run->workload];
+    hold->slot = slot;
+    hold->seen_until_ms = sense->to_ms;
+    hold->sense = sense;
+    run->seen_until_ms = MAX(run->seen_until_ms, sense->to_ms);
+    if (run->interval_ms != sense->interval_ms)
+        run->former_interval_ms = run->interval_ms;
+    run->interval_ms = sense->interval_ms;
+    w->until_ms = MAX(w->until_ms, sense->to_ms);
+    w->xid_events += exam->had_xid;
+    w->shared |= sense->is_shared;
+    tenancies_mark_heard(&c->tenancies, run, slot);
+}
+
+/* Splits the usage among several holders, or none, or one that has only a part of the device. */
+static void share_out(struct court *c, size_t device, struct usage *usage, double share)
+{
+    const struct seat *seat = &c->seats[device];
+    int64_t parts = count_shares(seat), left = parts;
+    for (size_t i = 0; i < seat->tenancies.count; i++) {
+        struct hold *hold = seat->tenancies.items[i].hold;
+        int64_t own = seat->has_shares ? weight_of(seat, i) : 1;
+        hold->usage = own == left ? *usage : usage_take(usage, own, left);
+        hold->share = parts == 1 ? share : share * (double)own / (double)parts;
+        left -= own;
+    }
+    if (left || !seat->tenancies.count)
+        book_unheld(c, device, *usage);
+}
+
+/* Gives the device's usage to its holders. `share` is the device's part of its GPU. Inline, and
+ * careful to keep the usage out of memory: a wide load after narrow stores stalls. */
+__attribute__((always_inline)) static inline void hear_device(struct court *c, size_t device,
+                                                              const struct hearing *h,
+                                                              struct usage usage, double share,
+                                                              int64_t slot)
 {
     struct seat *seat = &c->seats[device];
     struct device *d = &c->audit->devices.items[device];
@@ -164,28 +203,16 @@ static void hear_device(struct court *c, size_t device, const struct hearing *h,
               &usage.util_known_ms);
         weigh(usage.gpu_ms, seat->sense.sm, &usage.sm_ms, &usage.sm_known_ms);
     }
-    int64_t parts = count_shares(seat), left = parts;
-    for (size_t i = 0; i < count; i++) {
-        struct hold *hold = seat->tenancies.items[i].hold;
-        struct workload *w = &c->audit->workloads.items[hold->run->workload];
-        int64_t own = seat->has_shares ? weight_of(seat, i) : 1;
-        hold->slot = slot;
-        hold->run->seen_until_ms = MAX(hold->run->seen_until_ms, seat->sense.to_ms);
-        hold->seen_until_ms = seat->sense.to_ms;
-        hold->sense = &seat->sense;
-        hold->usage = own == left ? usage : usage_take(&usage, own, left);
-        hold->share = parts == 1 ? share : share * (double)own / (double)parts;
-        if (hold->run->interval_ms != seat->sense.interval_ms)
-            hold->run->former_interval_ms = hold->run->interval_ms;
-        hold->run->interval_ms = seat->sense.interval_ms;
-        left -= own;
-        w->until_ms = MAX(w->until_ms, seat->sense.to_ms);
-        w->xid_events += h->exam->had_xid;
-        w->shared |= seat->sense.is_shared;
-        tenancies_mark_heard(&c->tenancies, hold->run, slot);
+    for (size_t i = 0; i < count; i++)
+        hear_hold(c, seat->tenancies.items[i].hold, &seat->sense, h->exam, slot);
+    struct usage whole, *to = &whole;
+    if (count == 1 && !seat->has_shares) {
+        to = &seat->tenancies.items[0].hold->usage;
+        seat->tenancies.items[0].hold->share = share;
     }
-    if (left || !count)
-        book_unheld(c, device, usage);
+    *to = usage;
+    if (to == &whole)
+        share_out(c, device, &whole, share);
 }
 
 /* Slices of unknown size are taken to be alike and to fill the GPU. */
@@ -208,10 +235,19 @@ static int count_parts(const struct court *c, size_t gpu, const struct hearing *
     return parts;
 }
 
+static inline struct usage usage_of(const struct exam *whole, int64_t gpu_ms)
+{
+    return (struct usage){.gpu_ms = gpu_ms,
+                          .energy_mj = whole->energy_mj,
+                          .estimated_mj = whole->estimated_mj,
+                          .metered_ms = whole->metered_ms};
+}
+
 /* Slices split the GPU's time and energy. Returns the time that they were seen for. */
 static int64_t hear_slices(struct court *c, int64_t slot, size_t gpu,
-                           const struct hearing *hearings, struct usage energy)
+                           const struct hearing *hearings)
 {
+    struct usage energy = usage_of(hearings->exam, 0);
     bool all_sized;
     int parts = count_parts(c, gpu, hearings, &all_sized), left = parts;
     int64_t booked_ms = 0;
@@ -284,20 +320,20 @@ void court_hear(struct court *c, int64_t slot, size_t gpu, const struct hearing 
         return;
 
     draws_note(c->draws, gpu, slot, whole);
-    struct usage usage = {.energy_mj = whole->energy_mj,
-                          .estimated_mj = whole->estimated_mj,
-                          .metered_ms = whole->metered_ms};
     int64_t seen_ms = whole->sense.seen_ms;
     if (sliced) {
         vacate(c, gpu, slot);
-        seen_ms = hear_slices(c, slot, gpu, hearings, usage);
+        seen_ms = hear_slices(c, slot, gpu, hearings);
     } else {
-        usage.gpu_ms = seen_ms;
-        hear_device(c, gpu, hearings, usage, 1, slot);
+        hear_device(c, gpu, hearings, usage_of(whole, seen_ms), 1, slot);
     }
     int64_t slot_ms = c->audit->settings->slot_ms;
-    if (slot != TIME_NONE)
-        book_silence(c, gpu, slot * slot_ms, MIN((slot + 1) * slot_ms, c->audit->to_ms), seen_ms);
+    if (slot == TIME_NONE)
+        return;
+    int64_t end_ms = MIN((slot + 1) * slot_ms, c->audit->to_ms);
+    if (end_ms - c->seats[gpu].booked_until_ms != seen_ms)
+        book_silence(c, gpu, slot * slot_ms, end_ms, seen_ms);
+    c->seats[gpu].booked_until_ms = end_ms;
 }
 
 void court_rule(struct court *c, int64_t slot)

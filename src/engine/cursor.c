@@ -7,7 +7,7 @@ int cursor_open(struct cursor *c, const struct spool *spool, const struct strand
     if (strand->last_offset == strand->first.offset)
         capacity = MIN(capacity, (size_t)strand->first.length);
     c->capacity = MAX(capacity, FRAGMENT_MOST_BYTES + sizeof(struct block_link));
-    c->at = c->end = c->buffer = alloc_zeroed(c->capacity + sizeof(struct fragment_cell), 1);
+    c->at = c->end = c->buffer = alloc_resize(NULL, c->capacity + sizeof(struct fragment_cell), 1);
     return cursor_refill(c, spool);
 }
 

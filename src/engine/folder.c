@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "engine/fold_cells.h"
 #include "engine/fragment.h"
 
 enum { PREFETCH_BYTES = 1024 };
@@ -16,27 +17,34 @@ struct kin {
 
 /* One series' open fragment. */
 struct fold {
-    /* A sample joins it if it is later than last_ms and earlier than end_ms. */
-    int64_t last_ms, end_ms;
-    int64_t first_ms;
-    uint32_t count, cell_count;
-    signal_set signals;
-    int handle;
-    bool listed;
-    struct track *track;
     struct kin *kin;
     struct bundle bundle; /* Its closed fragments since the last commit. */
     struct buffer fragments;
-    struct {
-        uint64_t area; /* Unsigned because energy's, which is not used, may wrap. */
-        int64_t first, last, peak;
-    } cells[];
+    signal_set signals;
+    int handle;
+    bool listed;
+    int64_t first_ms, first_energy;
+
+    /* The rest is all that most samples need. One joins the fragment if it is later than last_ms
+     * and earlier than end_ms. */
+    int64_t last_ms, end_ms;
+    int64_t last_energy; /* Any last value, if it has no energy. */
+    uint32_t count;
+    uint32_t kind;   /* Twice its cells, and one more if it has energy. */
+    int64_t cells[]; /* For fold_cells_at. */
+};
+
+/* How the folds of one kind and their samples are laid out, and the steps to take them with. */
+struct form {
+    size_t value_count, cell_count, padded;
+    struct fold_steps steps;
 };
 
 struct folder {
     struct sink sink;
     struct store *store;
     int64_t grid_ms, from_ms, to_ms;
+    bool has_avx2;
     int64_t passed_first_ms, passed_last_ms;
 
     struct arena arena;
@@ -78,13 +86,13 @@ static int find_series(struct sink *sink, const struct labels *labels, signal_se
         struct track *track = store_track(f->store, labels, signals, err);
         if (!track)
             return -1;
-        uint32_t count = (uint32_t)__builtin_popcount(signals);
-        fold = entry->value = arena_take(&f->arena, sizeof *fold + count * sizeof *fold->cells);
+        size_t count = fragment_count_cells(signals);
+        fold = entry->value = arena_take(&f->arena, sizeof *fold + fold_cells_bytes(count));
         *fold = (struct fold){.end_ms = TIME_NONE,
-                              .cell_count = count,
+                              .kind = (uint32_t)(2 * count + signal_in(signals, SIGNAL_ENERGY)),
                               .signals = signals,
                               .handle = (int)f->folds.count,
-                              .track = track};
+                              .bundle.track = track};
         ARRAY_PUSH(f->folds, fold);
         join_kin(f, fold, text_after((struct text){f->key.data, f->key.length}, sizeof signals));
     }
@@ -106,57 +114,86 @@ static void log_bundle(struct folder *f, struct fold *fold)
     fold->bundle.length = fold->fragments.length = 0;
 }
 
-/* Writes the open fragment, and returns its length. */
-static inline size_t encode(const struct fold *fold, char *start)
+static inline struct form form_of(uint32_t kind, struct fold_steps steps)
 {
-    char *at = start + FRAGMENT_HEAD_BYTES;
-    int64_t span_ms = fold->last_ms - fold->first_ms;
-    uint32_t varied = 0, i = 0;
-    EACH_SIGNAL (s, fold->signals & ~SIGNAL_BIT(ENERGY)) {
-        struct fragment_cell cell = {(int32_t)fold->cells[i].last, (int32_t)fold->cells[i].peak,
-                                     (int64_t)fold->cells[i].area};
-        uint32_t varies = (cell.last != cell.peak) | (cell.area != cell.peak * span_ms);
-        /* Written whole either way, so that there is no branch to mispredict. */
-        cell.peak = fold->count == 2 ? (int32_t)fold->cells[i].first : cell.peak;
-        fragment_put_cell(at, cell);
-        at += varies ? fragment_cell_bytes(fold->count) : sizeof cell.last;
-        varied |= varies << s;
-        i++;
-    }
-    if (i < fold->cell_count)
-        at = mempcpy(at, (int64_t[]){fold->cells[i].first, fold->cells[i].last},
-                     2 * sizeof(int64_t));
-
-    size_t length = (size_t)(at - start);
-    fragment_put_head(start, (struct fragment_head){fold->first_ms, varied, (uint32_t)length,
-                                                    (int32_t)span_ms, (int32_t)fold->count});
-    return length;
+    return (struct form){(kind + 1) / 2, kind / 2, fold_cells_padded(kind / 2), steps};
 }
 
-static inline void close_fold(struct folder *f, struct fold *fold)
+static inline struct fold_cells cells_of(struct fold *fold, struct form form)
+{
+    return fold_cells_at(fold->cells, form.cell_count, form.padded);
+}
+
+/* Returns their end, or NULL if one cannot be packed. */
+SCAN_INLINE char *put_details(char *at, struct fold_cells c, uint32_t varied,
+                              enum fragment_detail detail)
+{
+    uint64_t excess = 0;
+    for (; varied; varied &= varied - 1) {
+        int i = __builtin_ctz(varied);
+        at = fragment_put_detail(at, detail, c.first[i], c.peak[i], c.area[i]);
+        excess |= (uint64_t)(c.area[i] >> 16 | c.peak[i]);
+    }
+    return detail == DETAIL_PACKED && excess >> FRAGMENT_PEAK_BITS ? NULL : at;
+}
+
+/* Writes the open fragment, and returns its length. */
+SCAN_INLINE size_t encode(struct fold *fold, struct form form, char *start)
+{
+    struct fold_cells c = cells_of(fold, form);
+    struct fragment_head head = {.first_ms = fold->first_ms,
+                                 .span_ms = (int32_t)(fold->last_ms - fold->first_ms),
+                                 .count = (int32_t)fold->count,
+                                 .detail = fold->count <= 2 ? DETAIL_FIRST : DETAIL_PACKED};
+    head.varied = form.steps.close(c, head.span_ms, start + FRAGMENT_HEAD_BYTES);
+    char *details = start + FRAGMENT_HEAD_BYTES + c.count * sizeof *c.last;
+    char *at = head.detail == DETAIL_FIRST ? put_details(details, c, head.varied, DETAIL_FIRST)
+                                           : put_details(details, c, head.varied, DETAIL_PACKED);
+    if (!at)
+        at = put_details(details, c, head.varied, head.detail = DETAIL_WHOLE);
+    if (form.value_count > c.count) {
+        memcpy(at, &fold->first_energy, 8);
+        memcpy(at + 8, &fold->last_energy, 8);
+        at += 16;
+    }
+    head.length = (uint32_t)(at - start);
+    fragment_put_head(start, head);
+    return head.length;
+}
+
+SCAN_INLINE void close_in_form(struct folder *f, struct fold *fold, struct form form)
 {
     struct buffer *out = &fold->fragments;
     if (!fold->count)
         return;
     if ((fold->first_ms == TIME_NONE) != (fold->bundle.first_ms == TIME_NONE))
         log_bundle(f, fold);
-    size_t most = FRAGMENT_HEAD_BYTES + fold->cell_count * sizeof(struct fragment_cell);
+    /* That is room for the padding too. */
+    size_t most = FRAGMENT_HEAD_BYTES + form.value_count * sizeof(struct fragment_cell);
     if (out->capacity - out->length <= most)
         buffer_reserve(out, most);
-    size_t length = encode(fold, out->data + out->length);
+    size_t length = encode(fold, form, out->data + out->length);
     out->length += length;
     __builtin_prefetch(out->data + out->length + 64, 1);
-    bundle_extend(&fold->bundle, &(struct bundle){fold->track, length, fold->count, fold->first_ms,
-                                                  fold->first_ms, fold->last_ms, false});
+    __builtin_prefetch(out->data + out->length + 128, 1);
+    bundle_extend(&fold->bundle,
+                  &(struct bundle){fold->bundle.track, length, fold->count, fold->first_ms,
+                                   fold->first_ms, fold->last_ms, false});
     fold->count = 0;
 }
 
-static bool repeats_last(const struct fold *fold, int64_t time_ms, const int64_t *values)
+static void close_fold(struct folder *f, struct fold *fold)
 {
-    if (time_ms != fold->last_ms || !fold->count || time_ms == TIME_NONE)
+    close_in_form(f, fold, form_of(fold->kind, FOLD_STEPS));
+}
+
+static bool repeats_last(struct fold *fold, const int64_t *values)
+{
+    struct form form = form_of(fold->kind, FOLD_STEPS);
+    if (!fold->count || fold->last_ms == TIME_NONE)
         return false;
-    for (uint32_t i = 0; i < fold->cell_count; i++)
-        if (values[i] != fold->cells[i].last)
+    for (size_t i = 0; i < form.value_count; i++)
+        if (values[i] != (i < form.cell_count ? cells_of(fold, form).last[i] : fold->last_energy))
             return false;
     return true;
 }
@@ -175,17 +212,17 @@ static void close_rivals(struct folder *f, struct fold *fold)
     kin->latest = fold;
 }
 
-static inline void start_fold(struct folder *f, struct fold *fold, int64_t time_ms,
-                              const int64_t *values)
+SCAN_INLINE void start_fold(struct folder *f, struct fold *fold, struct form form, int64_t time_ms,
+                            const int64_t *values)
 {
     if (time_ms != TIME_NONE && (time_ms < f->from_ms || time_ms > f->to_ms)) {
         f->passed_first_ms = MIN(f->passed_first_ms, time_ms);
         f->passed_last_ms = MAX(f->passed_last_ms, time_ms);
         return;
     }
-    if (repeats_last(fold, time_ms, values))
+    if (time_ms == fold->last_ms && repeats_last(fold, values))
         return;
-    close_fold(f, fold);
+    close_in_form(f, fold, form);
     if (fold->kin->overlaps && fold->kin->latest != fold)
         close_rivals(f, fold);
     if (!fold->listed)
@@ -198,35 +235,55 @@ static inline void start_fold(struct folder *f, struct fold *fold, int64_t time_
         fold->end_ms =
             time_ms == TIME_NONE ? TIME_NONE : instant_floor(time_ms, f->grid_ms) + f->grid_ms;
     fold->count = 1;
-    for (uint32_t i = 0; i < fold->cell_count; i++) {
-        fold->cells[i].area = 0;
-        fold->cells[i].last = fold->cells[i].peak = fold->cells[i].first = values[i];
+    fold->first_energy = fold->last_energy = *(values + form.value_count - 1);
+    form.steps.start(cells_of(fold, form), values);
+}
+
+/* Takes samples for as long as they are of this kind, and returns the first that it leaves. So the
+ * processor need not wait for one sample's fold to find the next sample. */
+SCAN_INLINE const int64_t *add_alike(struct folder *f, const int64_t *words, const int64_t *end,
+                                     uint32_t kind, struct form form)
+{
+    struct fold *const *folds = f->folds.items;
+    for (; words < end; words += SAMPLE_HEAD_WORDS + form.value_count) {
+        struct fold *fold = folds[words[0]];
+        const int64_t time_ms = words[1], *values = words + SAMPLE_HEAD_WORDS;
+        if (fold->kind != kind)
+            break;
+        /* Series mostly come round in the order in which they were first met. */
+        for (int line = 0; line < 3; line++)
+            __builtin_prefetch((const char *)fold + PREFETCH_BYTES + 64 * line);
+        if (time_ms >= fold->end_ms || time_ms <= fold->last_ms) {
+            start_fold(f, fold, form, time_ms, values);
+            continue;
+        }
+        int64_t step_ms = time_ms - fold->last_ms;
+        fold->last_ms = time_ms;
+        fold->last_energy = *(values + form.value_count - 1);
+        fold->count++;
+        form.steps.extend(cells_of(fold, form), values, step_ms);
     }
+    return words;
+}
+
+SCAN_AVX2 static const int64_t *add_alike_avx2(struct folder *f, const int64_t *words,
+                                               const int64_t *end, uint32_t kind)
+{
+    struct form form = form_of(kind, FOLD_STEPS_AVX2);
+    if (form.cell_count > FOLD_LANES)
+        return add_alike(f, words, end, kind, form);
+    form.padded = FOLD_LANES; /* It was so already, but now the compiler knows. */
+    return add_alike(f, words, end, kind, form);
 }
 
 static void add_samples(struct sink *sink, const int64_t *words, size_t count)
 {
     struct folder *f = (struct folder *)sink;
     for (const int64_t *end = words + count; words < end;) {
-        struct fold *fold = f->folds.items[words[0]];
-        const int64_t time_ms = words[1], *values = words + SAMPLE_HEAD_WORDS;
-        const uint32_t cell_count = fold->cell_count;
-        words = values + cell_count;
-        /* Series mostly come round in the order in which they were first met. */
-        for (int line = 0; line < 3; line++)
-            __builtin_prefetch((const char *)fold + PREFETCH_BYTES + 64 * line);
-        if (time_ms >= fold->end_ms || time_ms <= fold->last_ms) {
-            start_fold(f, fold, time_ms, values);
-            continue;
-        }
-        uint64_t step_ms = (uint64_t)(time_ms - fold->last_ms);
-        fold->last_ms = time_ms;
-        fold->count++;
-        for (uint32_t i = 0; i < cell_count; i++) {
-            fold->cells[i].area += (uint64_t)fold->cells[i].last * step_ms;
-            fold->cells[i].last = values[i];
-            fold->cells[i].peak = MAX(fold->cells[i].peak, values[i]);
-        }
+        uint32_t kind = f->folds.items[words[0]]->kind;
+        struct form form = form_of(kind, FOLD_STEPS);
+        words = f->has_avx2 && form.padded >= FOLD_LANES ? add_alike_avx2(f, words, end, kind)
+                                                         : add_alike(f, words, end, kind, form);
     }
 }
 
@@ -300,6 +357,7 @@ struct folder *folder_create(struct store *store, int64_t slot_ms, int64_t from_
         .grid_ms = MIN(slot_ms, MINUTE_MS),
         .from_ms = MAX(from_ms, 0),
         .to_ms = to_ms,
+        .has_avx2 = scan_has_avx2(),
         .passed_first_ms = TIME_NEVER,
         .passed_last_ms = TIME_NONE,
     };

@@ -1,8 +1,7 @@
 /* fragment.h - a series' samples within one minute, summed so that fragments join exactly.
  *
- * A fragment is its head and then, for each signal in order: one int32 if the signal kept its
- * value, a `struct fragment_cell` if it varied, or for energy its first and last int64. Two
- * samples are stored as themselves, in the cell's first two fields. */
+ * A fragment is its head; the last value of each signal but energy, as an int32; a detail for each
+ * of those that varied; and for energy its first and last int64. */
 #ifndef GPUREAP_ENGINE_FRAGMENT_H
 #define GPUREAP_ENGINE_FRAGMENT_H
 
@@ -10,11 +9,19 @@
 
 #include "model/signal.h"
 
+/* What a fragment's details hold. Each value is their length, in fours of bytes. */
+enum fragment_detail {
+    DETAIL_FIRST = 1, /* The first of two samples. */
+    DETAIL_PACKED,    /* A peak of FRAGMENT_PEAK_BITS, under its area. */
+    DETAIL_WHOLE,     /* The area, and then the peak. */
+};
+
 struct fragment_head {
     int64_t first_ms; /* TIME_NONE for a sample with no time. */
-    signal_set varied;
-    uint32_t length; /* In bytes, with the head. */
+    uint32_t varied;  /* A bit for each of its signals, in their order. */
+    uint32_t length;  /* In bytes, with the head. */
     int32_t span_ms, count;
+    enum fragment_detail detail;
 };
 
 struct fragment_cell {
@@ -25,24 +32,19 @@ struct fragment_cell {
 enum {
     FRAGMENT_HEAD_BYTES = 16,
     FRAGMENT_MOST_BYTES = FRAGMENT_HEAD_BYTES + SIGNAL_COUNT * sizeof(struct fragment_cell),
+    FRAGMENT_LENGTH_BITS = 30 - SIGNAL_COUNT,
+    FRAGMENT_PEAK_BITS = 24, /* A minute's milliseconds take 16 more, so an area takes 40. */
 };
 
-_Static_assert(FRAGMENT_MOST_BYTES < 1 << (32 - SIGNAL_COUNT), "a length must fit its bits");
+_Static_assert(FRAGMENT_MOST_BYTES < 1 << FRAGMENT_LENGTH_BITS, "a length must fit its bits");
 
-/* Both are written and read field by field: a wide load after narrow stores stalls. */
 static inline void fragment_put_head(char *at, struct fragment_head head)
 {
     uint64_t packed = head.varied | (uint64_t)head.length << SIGNAL_COUNT |
-                      (uint64_t)head.span_ms << 32 | (uint64_t)head.count << 48;
+                      (uint64_t)head.detail << 30 | (uint64_t)head.span_ms << 32 |
+                      (uint64_t)head.count << 48;
     memcpy(at, &head.first_ms, 8);
     memcpy(at + 8, &packed, 8);
-}
-
-static inline void fragment_put_cell(char *at, struct fragment_cell cell)
-{
-    memcpy(at, &cell.last, 4);
-    memcpy(at + 4, &cell.peak, 4);
-    memcpy(at + 8, &cell.area, 8);
 }
 
 static inline struct fragment_head fragment_head_at(const char *at)
@@ -51,14 +53,28 @@ static inline struct fragment_head fragment_head_at(const char *at)
     uint64_t packed;
     memcpy(&first_ms, at, 8);
     memcpy(&packed, at + 8, 8);
-    return (struct fragment_head){first_ms, packed & ((1U << SIGNAL_COUNT) - 1),
-                                  (uint32_t)packed >> SIGNAL_COUNT, (uint16_t)(packed >> 32),
-                                  (uint16_t)(packed >> 48)};
+    return (struct fragment_head){first_ms,
+                                  packed & ((1U << SIGNAL_COUNT) - 1),
+                                  packed >> SIGNAL_COUNT & ((1U << FRAGMENT_LENGTH_BITS) - 1),
+                                  (uint16_t)(packed >> 32),
+                                  (uint16_t)(packed >> 48),
+                                  (enum fragment_detail)((uint32_t)packed >> 30)};
 }
 
-static inline size_t fragment_cell_bytes(int64_t samples)
+/* Returns its end. */
+static inline char *fragment_put_detail(char *at, enum fragment_detail detail, int32_t first,
+                                        int32_t peak, int64_t area)
 {
-    return samples == 2 ? 2 * sizeof(int32_t) : sizeof(struct fragment_cell);
+    uint64_t packed = (uint64_t)area << FRAGMENT_PEAK_BITS | (uint32_t)peak;
+    if (detail == DETAIL_FIRST) {
+        memcpy(at, &first, 4);
+    } else if (detail == DETAIL_PACKED) {
+        memcpy(at, &packed, 8);
+    } else {
+        memcpy(at, &area, 8);
+        memcpy(at + 8, &peak, 4);
+    }
+    return at + sizeof(int32_t) * detail;
 }
 
 /* Earlier first; of two that start together, the longer. */
@@ -67,23 +83,51 @@ static inline bool fragment_precedes(const struct fragment_head *a, const struct
     return a->first_ms < b->first_ms || (a->first_ms == b->first_ms && a->span_ms > b->span_ms);
 }
 
-/* Reads a signal other than energy, and moves *at past it. To spare a branch it reads a whole
- * cell, so that much must be readable behind the last fragment. */
-static inline struct fragment_cell fragment_take_cell(const struct fragment_head *head,
-                                                      unsigned signal, const char **at)
+/* Those of a fragment's cells that are still to be taken. */
+struct fragment_cells {
+    const char *last, *detail;
+    uint32_t varied;
+};
+
+/* `count` is that of its signals other than energy. */
+static inline struct fragment_cells fragment_cells_at(const struct fragment_head *head,
+                                                      const char *at, size_t count)
 {
-    struct fragment_cell cell;
-    bool varied = signal_in(head->varied, signal);
-    memcpy(&cell, *at, sizeof cell);
-    *at += varied ? fragment_cell_bytes(head->count) : sizeof cell.last;
-    cell.peak = varied ? cell.peak : cell.last;
-    if (head->count <= 2) {
-        cell.area = (int64_t)cell.peak * head->span_ms;
-        cell.peak = cell.peak > cell.last ? cell.peak : cell.last;
-    } else {
-        cell.area = varied ? cell.area : (int64_t)cell.last * head->span_ms;
+    at += FRAGMENT_HEAD_BYTES;
+    return (struct fragment_cells){at, at + count * sizeof(int32_t), head->varied};
+}
+
+static inline size_t fragment_count_cells(signal_set signals)
+{
+    return (size_t)__builtin_popcount(signals & ~SIGNAL_BIT(ENERGY));
+}
+
+/* To spare a branch it may read four bytes past the fragment, which must be readable. */
+static inline struct fragment_cell fragment_take_cell(const struct fragment_head *head,
+                                                      struct fragment_cells *cells)
+{
+    int32_t last, other;
+    int64_t area;
+    uint32_t varied = cells->varied & 1;
+    const char *detail = cells->detail;
+    memcpy(&last, cells->last, 4);
+    cells->last += 4;
+    cells->detail += 4 * head->detail & -varied;
+    cells->varied >>= 1;
+    if (head->detail == DETAIL_FIRST) {
+        memcpy(&other, detail, 4);
+        other = varied ? other : last;
+        return (struct fragment_cell){last, other > last ? other : last,
+                                      (int64_t)other * head->span_ms};
     }
-    return cell;
+    if (!varied)
+        return (struct fragment_cell){last, last, (int64_t)last * head->span_ms};
+    memcpy(&area, detail, 8);
+    if (head->detail == DETAIL_PACKED)
+        return (struct fragment_cell){last, (int32_t)(area & ((1 << FRAGMENT_PEAK_BITS) - 1)),
+                                      (int64_t)((uint64_t)area >> FRAGMENT_PEAK_BITS)};
+    memcpy(&other, detail + 8, 4);
+    return (struct fragment_cell){last, other, area};
 }
 
 /* The first and last readings of the energy counter, which end the fragment that starts at `at`. */

@@ -36,11 +36,13 @@ void slicer_add_track(struct slicer *s, const struct track *track, signal_set si
     }
     ARRAY_PUSH(s->uses, (struct use){track, signals, holder});
     for (size_t i = 0; signals && i < track->strands.count; i++)
-        ARRAY_PUSH(s->waiting, (struct feed){.stored = track->signals,
-                                             .signals = signals,
-                                             .holder = holder,
-                                             .last_ms = TIME_NONE,
-                                             .strand = &track->strands.items[i]});
+        ARRAY_PUSH(s->waiting,
+                   (struct feed){.stored = track->signals,
+                                 .signals = signals,
+                                 .cell_count = (uint32_t)fragment_count_cells(track->signals),
+                                 .holder = holder,
+                                 .last_ms = TIME_NONE,
+                                 .strand = &track->strands.items[i]});
     s->signals |= track->samples ? signals : 0;
 }
 
@@ -172,10 +174,10 @@ static inline bool take_fragment(struct slicer *s, struct feed *feed, int64_t fr
                                  int64_t to_ms)
 {
     const struct fragment_head head = feed->cursor.head;
-    const char *at = feed->cursor.at + FRAGMENT_HEAD_BYTES;
+    struct fragment_cells cells = fragment_cells_at(&head, feed->cursor.at, feed->cell_count);
     struct piece p = piece_of(&head);
     EACH_SIGNAL (i, feed->stored & ~SIGNAL_BIT(ENERGY)) {
-        struct fragment_cell cell = fragment_take_cell(&head, i, &at);
+        struct fragment_cell cell = fragment_take_cell(&head, &cells);
         p.area = cell.area;
         p.last = cell.last;
         p.peak = cell.peak;

@@ -11,7 +11,7 @@
 struct feed {
     struct cursor cursor;
     signal_set stored, signals;
-    uint32_t holder;
+    uint32_t cell_count, holder;
     int64_t last_ms; /* Of the latest sample taken. */
     const struct strand *strand;
 };

@@ -6,6 +6,18 @@
 #include "base/file.h"
 #include "engine/fragment.h"
 
+/* Writes of this size come from the core's own cache. Much larger ones also make the kernel take
+ * huge pages, which a virtual machine may have given back to its host, and is slow to get again. */
+enum { WRITE_BYTES = 256 << 10 };
+
+/* Some of one track's fragments in a log, and which part has the next; or SIZE_MAX. */
+struct part {
+    const char *fragments;
+    size_t length, next;
+};
+
+typedef ARRAY(struct part) part_list;
+
 /* Reads the bundle at *at and moves past it. Returns its fragments, or NULL at the end. */
 static const char *next_bundle(const struct buffer *log, size_t *at, struct bundle *b)
 {
@@ -19,54 +31,43 @@ static const char *next_bundle(const struct buffer *log, size_t *at, struct bund
 static void add_untimed(struct track *t, const char *fragment)
 {
     struct fragment_head head = fragment_head_at(fragment);
-    const char *at = fragment + FRAGMENT_HEAD_BYTES;
+    struct fragment_cells cells =
+        fragment_cells_at(&head, fragment, fragment_count_cells(t->signals));
     if (!t->untimed)
         t->untimed = alloc_zeroed(1, sizeof *t->untimed);
     t->untimed->count++;
     EACH_SIGNAL (s, t->signals & ~SIGNAL_BIT(ENERGY)) {
-        int32_t value = fragment_take_cell(&head, s, &at).last;
+        int32_t value = fragment_take_cell(&head, &cells).last;
         t->untimed->sums[s] += value;
         t->untimed->peaks[s] = MAX(t->untimed->peaks[s], value);
     }
 }
 
-/* Finds the size of each track's block. */
-static void measure(struct spool *s, const struct buffer *log)
+/* Links each track's parts of the log. */
+static part_list index_log(struct spool *s, const struct buffer *log)
 {
+    part_list parts = {0};
     struct bundle b;
     size_t at = 0;
     s->touched.count = 0;
     for (const char *fragments; (fragments = next_bundle(log, &at, &b));) {
+        struct track *t = b.track;
         if (b.first_ms == TIME_NONE) {
             for (size_t i = 0; i < b.length; i += fragment_head_at(fragments + i).length)
-                add_untimed(b.track, fragments + i);
+                add_untimed(t, fragments + i);
             continue;
         }
-        if (!b.track->run.length)
-            ARRAY_PUSH(s->touched, b.track);
-        bundle_extend(&b.track->run, &b);
+        if (t->run.length) {
+            parts.items[t->last_part].next = parts.count;
+        } else {
+            ARRAY_PUSH(s->touched, t);
+            t->first_part = parts.count;
+        }
+        t->last_part = parts.count;
+        ARRAY_PUSH(parts, (struct part){fragments, b.length, SIZE_MAX});
+        bundle_extend(&t->run, &b);
     }
-}
-
-static void scatter(struct spool *s, const struct buffer *log)
-{
-    size_t total = 0, at = 0;
-    for (size_t i = 0; i < s->touched.count; i++) {
-        struct track *t = s->touched.items[i];
-        t->run_at = total + sizeof(struct block_link);
-        total = t->run_at + t->run.length;
-    }
-    s->run.length = 0;
-    char *run = buffer_reserve(&s->run, total);
-    s->run.length = total;
-
-    struct bundle b;
-    for (const char *fragments; (fragments = next_bundle(log, &at, &b));) {
-        if (b.first_ms == TIME_NONE)
-            continue;
-        memcpy(run + b.track->run_at, fragments, b.length);
-        b.track->run_at += b.length;
-    }
+    return parts;
 }
 
 static int by_time(const void *left, const void *right)
@@ -109,21 +110,49 @@ static int chain(struct spool *s, struct track *t, struct block_link block)
     return 0;
 }
 
-static int store_run(struct spool *s)
+static int add_block(struct spool *s, struct track *t, const struct part *parts)
 {
-    for (size_t i = 0; i < s->touched.count; i++) {
-        struct track *t = s->touched.items[i];
-        size_t length = sizeof(struct block_link) + t->run.length, start = t->run_at - length;
-        t->run.length = 0;
-        memset(s->run.data + start, 0, sizeof(struct block_link));
-        if (t->run.disordered)
-            sort_fragments(s->run.data + start + sizeof(struct block_link),
-                           length - sizeof(struct block_link));
-        if (chain(s, t, (struct block_link){s->size + (int64_t)start, (int64_t)length}) < 0)
+    struct block_link block = {s->file_size + (int64_t)s->tail.length,
+                               (int64_t)(sizeof block + t->run.length)};
+    buffer_add(&s->tail, &(struct block_link){0}, sizeof block);
+    char *fragments = buffer_reserve(&s->tail, t->run.length);
+    for (size_t i = t->first_part; i != SIZE_MAX; i = parts[i].next)
+        buffer_add(&s->tail, parts[i].fragments, parts[i].length);
+    if (t->run.disordered)
+        sort_fragments(fragments, t->run.length);
+    t->run.length = 0;
+    return chain(s, t, block);
+}
+
+/* Moves the tail to the file: all of it, or only what fills whole writes. */
+static int write_tail(struct spool *s, bool all)
+{
+    size_t done = 0;
+    while (s->on_disk && done < s->tail.length) {
+        size_t length = WRITE_BYTES - (size_t)s->file_size % WRITE_BYTES;
+        if (length > s->tail.length - done && !all)
+            break;
+        length = MIN(length, s->tail.length - done);
+        if (file_write_at(s->fd, s->tail.data + done, length, s->file_size) < 0)
             return -1;
+        s->file_size += (int64_t)length;
+        done += length;
     }
-    int rc = s->on_disk ? file_write_at(s->fd, s->run.data, s->run.length, s->size) : 0;
-    s->size += (int64_t)s->run.length;
+    s->tail.length -= done;
+    if (done)
+        memmove(s->tail.data, s->tail.data + done, s->tail.length);
+    return 0;
+}
+
+static int store_run(struct spool *s, const struct buffer *log)
+{
+    part_list parts = index_log(s, log);
+    int rc = 0;
+    for (size_t i = 0; rc == 0 && i < s->touched.count; i++)
+        rc = add_block(s, s->touched.items[i], parts.items) < 0
+                 ? -1
+                 : write_tail(s, i + 1 == s->touched.count);
+    free(parts.items);
     return rc;
 }
 
@@ -135,21 +164,21 @@ int spool_add(struct spool *s, const struct buffer *log, bool is_last, struct er
             return -1;
         s->on_disk = true;
     }
-    measure(s, log);
-    scatter(s, log);
-    if (store_run(s) < 0)
+    if (!s->on_disk)
+        buffer_reserve(&s->tail, log->length);
+    if (store_run(s, log) < 0)
         return error_set(
             err, "cannot write the temporary file: %s; set TMPDIR to a folder with more room",
             strerror(errno));
     if (is_last && s->on_disk)
-        buffer_release(&s->run);
+        buffer_release(&s->tail);
     return 0;
 }
 
 int spool_read(const struct spool *s, void *into, size_t length, int64_t offset)
 {
     if (!s->on_disk) {
-        memcpy(into, s->run.data + offset, length);
+        memcpy(into, s->tail.data + offset, length);
         return 0;
     }
     errno = EIO;
@@ -160,6 +189,6 @@ void spool_release(struct spool *s)
 {
     if (s->on_disk)
         close(s->fd);
-    buffer_release(&s->run);
+    buffer_release(&s->tail);
     free(s->touched.items);
 }

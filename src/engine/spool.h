@@ -6,11 +6,11 @@
 
 /* All zeros is empty. Adding is not thread-safe; once all is added, reading is. */
 struct spool {
-    struct buffer run;
+    struct buffer tail; /* All that is not in the file. */
     track_list touched;
     bool on_disk;
     int fd;
-    int64_t size;
+    int64_t file_size;
 };
 
 /* Takes a log, which is each struct bundle followed by its fragments. */

@@ -23,15 +23,13 @@ static struct feed *find_steady_feed(struct slicer *s, int64_t from_ms, int64_t 
                                                                                         : NULL;
 }
 
-/* The counter may be reset in any slot, so it goes through its gauge as in the general way.
- * `next` is the cursor, moved on to the fragment after `p`. */
-static void take_energy(struct slicer *s, const struct piece *p, const struct cursor *next,
-                        bool standing, struct slot *out)
+/* The counter may be reset in any slot, so it goes through its gauge as in the general way. Its
+ * piece is pending there, and `next` is the cursor, moved on to the following fragment. */
+static void take_energy(struct slicer *s, const struct cursor *next, bool standing,
+                        struct slot *out)
 {
     struct gauge *g = s->gauges[SIGNAL_ENERGY];
-
     gauge_start_slot(g, out->from_ms, out->to_ms, standing);
-    g->pending = *p;
     gauge_flush(g, true, next->head.first_ms, energy_piece_at(next).area, out->to_ms);
     out->energy_ms = g->seen_ms;
     out->energy_mj = (g->area + SECOND_MS / 2) / SECOND_MS;
@@ -43,16 +41,23 @@ static void take_steady_slot(struct slicer *s, struct feed *feed, const struct f
                              int64_t from_ms, struct slot *out)
 {
     const struct fragment_head head = feed->cursor.head;
-    const char *at = feed->cursor.at + FRAGMENT_HEAD_BYTES;
-    struct piece p = piece_of(&head);
+    struct fragment_cells cells = fragment_cells_at(&head, feed->cursor.at, feed->cell_count);
+    const struct piece p = piece_of(&head);
     const int64_t to_ms = from_ms + MINUTE_MS, before_ms = p.first_ms - from_ms,
                   after_ms = to_ms - p.last_ms;
     const int32_t interval_ms = gauge_interval_ms(&p, next->first_ms - p.last_ms);
     out->interval_ms = gauge_recent_interval_ms(s->gauges[__builtin_ctz(feed->signals)], 0);
 
     EACH_SIGNAL (i, feed->signals & ~SIGNAL_BIT(ENERGY)) {
-        struct fragment_cell cell = fragment_take_cell(&head, i, &at);
+        bool is_level = head.detail != DETAIL_FIRST && !(cells.varied & 1);
+        struct fragment_cell cell = fragment_take_cell(&head, &cells);
         struct gauge *g = s->gauges[i];
+        g->until_ms = next->first_ms;
+        gauge_note_interval(g, interval_ms);
+        if (is_level && cell.last == g->level) {
+            out->of[i].mean = out->of[i].peak = cell.last;
+            continue;
+        }
         uint64_t area = (uint64_t)(g->level * before_ms + cell.area + cell.last * after_ms);
         int32_t carried = before_ms ? (int32_t)g->level : 0;
         out->of[i].mean = signal_in(SIGNALS_BY_LATEST, i)
@@ -60,8 +65,6 @@ static void take_steady_slot(struct slicer *s, struct feed *feed, const struct f
                               : (int32_t)((area + MINUTE_MS / 2) / MINUTE_MS);
         out->of[i].peak = MAX(cell.peak, carried);
         g->level = cell.last;
-        g->until_ms = next->first_ms;
-        gauge_note_interval(g, interval_ms);
     }
     out->energy_ms = 0;
     out->energy_mj = 0;
@@ -73,13 +76,13 @@ static void take_steady_slot(struct slicer *s, struct feed *feed, const struct f
     bool has_energy = signal_in(feed->signals, SIGNAL_ENERGY),
          energy_stands = signal_in(s->standing, SIGNAL_ENERGY);
     if (has_energy)
-        p = energy_piece_at(&feed->cursor);
+        s->gauges[SIGNAL_ENERGY]->pending = energy_piece_at(&feed->cursor);
     s->standing = next->first_ms > to_ms ? feed->signals : 0;
     feed->last_ms = p.last_ms;
     if (cursor_advance(&feed->cursor, s->spool) < 0)
         s->failure = errno;
     else if (has_energy)
-        take_energy(s, &p, &feed->cursor, energy_stands, out);
+        take_energy(s, &feed->cursor, energy_stands, out);
 }
 
 bool steady_take(struct slicer *s, int64_t from_ms, int64_t to_ms, struct slot *out)

@@ -30,22 +30,19 @@ struct family *joiner_enrol(struct joiner *j, struct text series, const struct l
     return f;
 }
 
-static int find_handle(struct joiner *j, struct reader *r, const struct family *f,
-                       signal_set signals)
-{
-    metric_series_parse(f->series, &j->parsed);
-    return reader_series(r, &j->parsed.labels, signals);
-}
-
 void joiner_send(struct joiner *j, struct reader *r, struct family *f)
 {
-    if (f->waiting == f->signals && (f->joined_handle = find_handle(j, r, f, f->signals)) >= 0) {
+    const struct labels *labels = &j->parsed.labels;
+    if (f->waiting == f->signals || f->waiting & ~f->handled)
+        metric_series_parse(f->series, &j->parsed);
+    if (f->waiting == f->signals &&
+        (f->joined_handle = reader_series(r, labels, f->signals)) >= 0) {
         f->joined_signals = f->signals;
         joiner_send_joined(r, f);
     }
     EACH_SIGNAL (s, f->waiting) {
         if (!signal_in(f->handled, s))
-            f->handles[s] = find_handle(j, r, f, 1U << s);
+            f->handles[s] = reader_series(r, labels, 1U << s);
         f->handled |= 1U << s;
         if (f->handles[s] >= 0)
             reader_add_one(r, f->handles[s], f->time_ms, f->values[f->places[s]]);

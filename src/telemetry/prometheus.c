@@ -1,7 +1,7 @@
 /* prometheus.c - Prometheus and OpenMetrics text. */
 #include <math.h>
 
-#include "base/scan.h"
+#include "base/scan_avx2.h"
 #include "model/gauge.h"
 #include "telemetry/formats.h"
 #include "telemetry/joiner.h"
@@ -14,6 +14,7 @@ struct plan {
     bool dated;              /* Those are real dates, so a small one is damage. */
     bool counts_seconds;     /* OpenMetrics: even a small timestamp is in seconds. */
     bool ratios_are_percent; /* Before DCGM 4.7, *_UTIL_RATIO could hold 0 to 100. */
+    bool has_avx2;
 };
 
 /* Series come round in the same order, so each remembers which came next. Most lines then cost
@@ -37,7 +38,7 @@ struct state {
     struct joiner joiner;
     struct metric_series parsed;
     struct series_key key;
-    uint64_t spelling[2]; /* Of the latest timestamp. */
+    uint64_t spelling[2]; /* The ends of what followed the latest value, up to the line feed. */
     ptrdiff_t spelling_length;
     int64_t time_ms;
 };
@@ -67,7 +68,7 @@ static int recognise(const struct file_head *head, const struct read_options *op
 {
     (void)options;
     (void)err;
-    struct plan plan = {0};
+    struct plan plan = {.has_avx2 = scan_has_avx2()};
     int marked = 0, others = 0, samples = 0, timed = 0, dated = 0, fractions = 0, percents = 0;
     for (size_t i = 0; i < head->lines.count; i++) {
         struct text line = text_trim(head->lines.items[i]);
@@ -161,8 +162,8 @@ static struct series *find_series(struct reader *r, struct text name)
     return s->latest = series;
 }
 
-static inline void add_sample(struct reader *r, const struct series *series, double raw,
-                              int64_t time_ms)
+SCAN_INLINE void add_sample(struct reader *r, const struct series *series, double raw,
+                            int64_t time_ms)
 {
     struct family *f = series->family;
     int64_t value;
@@ -266,70 +267,71 @@ static int read_any_line(struct reader *r, struct text line)
     return 0;
 }
 
-/* Reads " VALUE" in its plainest spelling. False leaves the line to read_any_line. */
-static inline bool read_plain_value(const char **at, double *raw)
+/* Reads " TIME" in its plainest spellings, and keeps it: the lines of one scrape share theirs. */
+static bool learn_time(struct state *s, const char *at, const char *end)
 {
-    return *(*at)++ == ' ' && scan_decimal(at, '.', raw);
-}
-
-/* Reads " TIME". The lines of one scrape share theirs, so the last is kept. */
-static inline bool read_plain_time(struct state *s, const char *at, const char *end)
-{
-    if (end - at < 11 || end - at > 16)
-        return false;
-    uint64_t spelling[2] = {scan_word(at), scan_word(end - 8)}, time = 0, fraction = 0;
-    if (spelling[0] == s->spelling[0] && spelling[1] == s->spelling[1] &&
-        end - at == s->spelling_length)
-        return true;
-
-    ptrdiff_t length = end - at;
-    unsigned width = *at++ != ' ' || *at == '0' ? 0 : scan_digits(&at, &time);
+    const char *start = at, *line_end = memchr(at, '\n', (size_t)MIN(end - at, 17));
+    uint64_t time = 0, fraction = 0;
+    unsigned width = !line_end || *at++ != ' ' || *at == '0' ? 0 : scan_digits(&at, &time);
     if (width == 10 && *at == '.') {
         at++;
         if (scan_digits(&at, &fraction) != 3)
             return false;
     }
-    if (at != end || (width != 10 && width != 13))
+    if ((width != 10 && width != 13) || at + (*at == '\r') != line_end)
         return false;
     s->time_ms = (int64_t)(width == 10 ? time * 1000 + fraction : time);
-    s->spelling_length = length;
-    memcpy(s->spelling, spelling, sizeof spelling);
+    s->spelling_length = line_end - start;
+    s->spelling[0] = scan_word(start);
+    s->spelling[1] = scan_word(line_end - 8);
     return true;
 }
 
-/* Reads the line if it is the series' with a plain value and time, and returns where it ends. */
-static inline const char *read_expected(struct state *s, const struct series *series,
-                                        const char *line, const char *end, double *raw)
+/* Whether the rest of the line is the time that was last learnt. */
+static inline bool repeats_time(const struct state *s, const char *at, const char *end)
 {
-    const char *at = line + series->length;
-    if (at >= end || !read_plain_value(&at, raw) || at >= end)
-        return NULL;
     const char *line_end = at + s->spelling_length;
-    if (line_end >= end || *line_end != '\n')
-        line_end = memchr(at, '\n', (size_t)(end - at));
-    if (!line_end || !read_plain_time(s, at, line_end - (line_end[-1] == '\r')))
-        return NULL;
-    return memcmp(line, series->name, series->length) == 0 ? line_end : NULL;
+    return line_end < end && *line_end == '\n' && scan_word(at) == s->spelling[0] &&
+           scan_word(line_end - 8) == s->spelling[1];
 }
 
-static const char *read_expected_lines(struct reader *r, const char *at, const char *stop,
-                                       const char *end)
+/* Reads lines while each is the next series', with a plain value and time. */
+SCAN_INLINE const char *read_plain_lines(struct reader *r, const char *line, const char *stop,
+                                         const char *end,
+                                         bool same(const char *, const char *, size_t),
+                                         bool decimal(const char **, char, double *))
 {
     struct state *s = r->state;
-    for (struct series *next = s->latest ? s->latest->next : NULL; next && at < stop;
+    for (struct series *next = s->latest ? s->latest->next : NULL; next && line < stop;
          next = next->next) {
         double raw;
-        const char *line_end = read_expected(s, next, at, end, &raw);
-        if (!line_end)
+        const char *at = line + next->length + 1;
+        if (at >= end || at[-1] != ' ' || !same(line, next->name, next->length) ||
+            !decimal(&at, '.', &raw) || at >= end ||
+            (!repeats_time(s, at, end) && !learn_time(s, at, end)))
             break;
         for (size_t ahead = 0; ahead < 256; ahead += 64)
             __builtin_prefetch((const char *)next + PREFETCH_BYTES + ahead);
         r->line++;
         add_sample(r, next, raw, s->time_ms);
         s->latest = next;
-        at = line_end + 1;
+        line = at + s->spelling_length + 1;
     }
-    return at;
+    return line;
+}
+
+SCAN_AVX2 static const char *read_plain_lines_avx2(struct reader *r, const char *at,
+                                                   const char *stop, const char *end)
+{
+    return read_plain_lines(r, at, stop, end, scan_same_avx2, scan_decimal_avx2);
+}
+
+static const char *read_expected_lines(struct reader *r, const char *at, const char *stop,
+                                       const char *end)
+{
+    return ((const struct plan *)r->plan)->has_avx2
+               ? read_plain_lines_avx2(r, at, stop, end)
+               : read_plain_lines(r, at, stop, end, scan_same, scan_decimal);
 }
 
 const struct format prometheus_format = {

@@ -61,17 +61,26 @@ static bool read_by_steps(struct table_fast *f, const struct layout *l, struct p
     return at == end;
 }
 
-static inline bool read_by_stencil(struct table_fast *f, const struct layout *l,
-                                   const struct cut *cut, const char *line, int64_t *words,
-                                   int64_t *ms)
+/* The value of "SS.mmm", whose digits are known to be digits. */
+static inline int64_t read_milliseconds(const char *at)
 {
-    const char *time = line + cut->time_at, *t = time + MINUTE_BYTES;
-    if (!f->read_stencil(cut->stencil, line, words))
+    uint64_t digits = scan_word(at) & 0x0F0F0F000F0F;
+    uint64_t pairs = digits * (10 * 256 + 1) >> 8;
+    return (int64_t)((pairs & 0xFF) * 1000 + (pairs >> 24 & 0xFF) * 10 + (digits >> 40));
+}
+
+SCAN_INLINE bool read_by_stencil(struct table_fast *f, const struct layout *l,
+                                 const struct cut *cut, const char *line, int64_t *words,
+                                 int64_t *ms, stencil_read_fn *read)
+{
+    const char *time = line + cut->time_at;
+    if (!read(cut->stencil, line, words))
         return false;
     if (!cut->in_milliseconds || memcmp(time, f->minute, MINUTE_BYTES) != 0)
         return take_time(f, l, &time, ms);
-    *ms = f->minute_ms + (t[1] * 10000 + t[2] * 1000 + t[4] * 100 + t[5] * 10 + t[6] - '0' * 11111);
-    return t[1] <= '5';
+    int64_t in_minute_ms = read_milliseconds(time + MINUTE_BYTES + 1);
+    *ms = f->minute_ms + in_minute_ms;
+    return in_minute_ms < MINUTE_MS;
 }
 
 /* Room for the sample, with the pattern's fixed values in it. */
@@ -104,7 +113,8 @@ bool table_fast_read(struct table_fast *f, const struct layout *l, struct reader
     int64_t *words = start_sample(r, p), ms = 0;
     const struct cut *cut = &p->cuts[line.length % STENCILS];
     bool fits = cut->stencil && cut->length == line.length &&
-                read_by_stencil(f, l, cut, line.at, words, &ms);
+                read_by_stencil(f, l, cut, line.at, words, &ms,
+                                f->has_avx2 ? stencil_read_avx2 : stencil_read_portable);
     if (!fits && !read_by_steps(f, l, p, line, words, &ms))
         return false;
     /* One row of another width does not make that the usual one. */
@@ -114,21 +124,47 @@ bool table_fast_read(struct table_fast *f, const struct layout *l, struct reader
     return true;
 }
 
-const char *table_fast_read_run(struct table_fast *f, const struct layout *l, struct reader *r,
-                                const char *at, const char *stop, const char *end)
+/* Where the next line starts, if this one is as long as the cut; else NULL. */
+static inline const char *skip_line(const struct cut *cut, const char *at, const char *end)
+{
+    if (!cut->stencil || end - at < cut->length + 2)
+        return NULL;
+    at += cut->length;
+    return *at == '\n' ? at + 1 : *at == '\r' && at[1] == '\n' ? at + 2 : NULL;
+}
+
+SCAN_INLINE const char *read_run(struct table_fast *f, const struct layout *l, struct reader *r,
+                                 const char *at, const char *stop, const char *end,
+                                 stencil_read_fn *read)
 {
     for (struct pattern *p = f->latest ? f->latest->next : NULL; p && at < stop; p = p->next) {
         const struct cut *cut = &p->usual;
-        if (!cut->stencil || end - at < cut->length + 2)
-            break;
-        const char *line_end = at + cut->length + (at[cut->length] == '\r');
+        const char *next = skip_line(cut, at, end);
+        if (next)
+            p->misses = 0;
+        for (int i = 0; !next && i < STENCILS; i++)
+            if ((next = skip_line(cut = &p->cuts[i], at, end)) && ++p->misses > 1)
+                p->usual = *cut;
         int64_t *words = start_sample(r, p), ms = 0;
-        if (*line_end != '\n' || !read_by_stencil(f, l, cut, at, words, &ms))
+        if (!next || !read_by_stencil(f, l, cut, at, words, &ms, read))
             break;
         keep_sample(f, r, p, words, ms);
-        p->misses = 0;
         r->line++;
-        at = line_end + 1;
+        at = next;
     }
     return at;
+}
+
+SCAN_AVX2 static const char *read_run_avx2(struct table_fast *f, const struct layout *l,
+                                           struct reader *r, const char *at, const char *stop,
+                                           const char *end)
+{
+    return read_run(f, l, r, at, stop, end, stencil_read_avx2);
+}
+
+const char *table_fast_read_run(struct table_fast *f, const struct layout *l, struct reader *r,
+                                const char *at, const char *stop, const char *end)
+{
+    return f->has_avx2 ? read_run_avx2(f, l, r, at, stop, end)
+                       : read_run(f, l, r, at, stop, end, stencil_read_portable);
 }

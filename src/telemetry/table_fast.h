@@ -16,7 +16,7 @@ struct pattern;
 struct table_fast {
     struct map patterns;
     struct pattern *latest;
-    stencil_read_fn *read_stencil;
+    bool has_avx2;
     struct buffer key;
     char minute[16]; /* The last time read, up to its minutes, and its value. */
     int64_t minute_ms;
@@ -27,7 +27,7 @@ struct table_fast {
 bool table_fast_read(struct table_fast *f, const struct layout *l, struct reader *r,
                      struct text line, int64_t *time_ms);
 
-/* As a format's `expected_lines`: reads those that fit the stencil that their GPU had last. */
+/* As a format's `expected_lines`: reads those that fit one of their GPU's stencils. */
 const char *table_fast_read_run(struct table_fast *f, const struct layout *l, struct reader *r,
                                 const char *at, const char *stop, const char *end);
 

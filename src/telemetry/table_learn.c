@@ -165,7 +165,8 @@ void table_fast_learn(struct table_fast *f, const struct layout *l, struct text 
         map_release(&f->patterns, release_pattern);
         f->latest = NULL;
     }
-    f->read_stencil = f->read_stencil ? f->read_stencil : stencil_choose();
+    if (!f->patterns.count)
+        f->has_avx2 = scan_has_avx2();
     struct draft d;
     d.fast = f;
     d.layout = l;

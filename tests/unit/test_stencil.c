@@ -22,7 +22,8 @@ static void write_line(struct fixture *f, int util, int centiwatts)
 
 static struct fixture make_fixture(void)
 {
-    struct fixture f = {.readers = {stencil_read_portable, stencil_choose()}};
+    struct fixture f = {.readers = {stencil_read_portable,
+                                    scan_has_avx2() ? stencil_read_avx2 : stencil_read_portable}};
     write_line(&f, 50, 12345);
     struct stencil_draft draft = {2,
                                   2,
