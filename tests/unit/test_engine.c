@@ -5,6 +5,8 @@
 
 #include "base/random.h"
 #include "engine/engine.h"
+#include "engine/folder.h"
+#include "engine/slicer.h"
 #include "report/report.h"
 
 enum { GPUS = 3, STEPS = 3000, BATCH = 50, BATCHES = STEPS / BATCH };
@@ -105,8 +107,46 @@ TEST(order_and_spilling_change_no_result)
     }
 }
 
+/* One slot of a link that reads 0, then `level` for half of the minute, then 0 again. */
+static struct slot slice_burst(int64_t level)
+{
+    struct error err = {""};
+    struct store *store = store_create(ENGINE_BUDGET_BYTES, NULL);
+    struct folder *folder = folder_create(store, MINUTE_MS, 0, TIME_NEVER);
+    struct sink *sink = folder_sink(folder);
+    int h = sink->series(sink, &(struct labels){{{"a", 1}}}, SIGNAL_BIT(NVLINK_TX), &err);
+    sink->add(sink, (int64_t[]){h, 0, 0, h, 10000, level, h, 40000, 0, h, MINUTE_MS, 0}, 12);
+    assert_int_equal(sink->commit(sink, &err), 0);
+
+    const track_list *tracks;
+    const struct spool *spool;
+    struct slicer *slicer = slicer_create();
+    struct slot slot;
+    assert_int_equal(store_seal(store, &tracks, &spool, &err), 0);
+    slicer_add_track(slicer, tracks->items[0], SIGNAL_BIT(NVLINK_TX), NO_HOLDER);
+    slicer_start(slicer, spool, 1024);
+    slicer_take(slicer, 0, MINUTE_MS, &slot, &(holder_list){0});
+    slicer_destroy(slicer);
+    folder_destroy(folder);
+    store_destroy(store);
+    return slot;
+}
+
+TEST(readings_are_kept_whole_on_both_sides_of_what_can_be_packed)
+{
+    const int64_t levels[] = {2, (1 << 24) - 2, 1 << 24, 2000000000};
+    for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        struct slot slot = slice_burst(levels[i]);
+        assert_int_equal(slot.of[SIGNAL_NVLINK_TX].peak, levels[i]);
+        assert_int_equal(slot.of[SIGNAL_NVLINK_TX].mean, levels[i] / 2);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(order_and_spilling_change_no_result)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(order_and_spilling_change_no_result),
+        cmocka_unit_test(readings_are_kept_whole_on_both_sides_of_what_can_be_packed),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
