@@ -10,10 +10,10 @@
  * huge pages, which a virtual machine may have given back to its host, and is slow to get again. */
 enum { WRITE_BYTES = 256 << 10 };
 
-/* Some of one track's fragments in a log, and which part has the next; or SIZE_MAX. */
+/* Some of one track's fragments in a log, and which part came before; or SIZE_MAX. */
 struct part {
     const char *fragments;
-    size_t length, next;
+    size_t length, previous;
 };
 
 typedef ARRAY(struct part) part_list;
@@ -57,14 +57,12 @@ static part_list index_log(struct spool *s, const struct buffer *log)
                 add_untimed(t, fragments + i);
             continue;
         }
-        if (t->run.length) {
-            parts.items[t->last_part].next = parts.count;
-        } else {
+        if (!t->run.length) {
             ARRAY_PUSH(s->touched, t);
-            t->first_part = parts.count;
+            t->last_part = SIZE_MAX;
         }
-        t->last_part = parts.count;
-        ARRAY_PUSH(parts, (struct part){fragments, b.length, SIZE_MAX});
+        ARRAY_PUSH(parts, (struct part){fragments, b.length, t->last_part});
+        t->last_part = parts.count - 1;
         bundle_extend(&t->run, &b);
     }
     return parts;
@@ -115,9 +113,10 @@ static int add_block(struct spool *s, struct track *t, const struct part *parts)
     struct block_link block = {s->file_size + (int64_t)s->tail.length,
                                (int64_t)(sizeof block + t->run.length)};
     buffer_add(&s->tail, &(struct block_link){0}, sizeof block);
-    char *fragments = buffer_reserve(&s->tail, t->run.length);
-    for (size_t i = t->first_part; i != SIZE_MAX; i = parts[i].next)
-        buffer_add(&s->tail, parts[i].fragments, parts[i].length);
+    char *fragments = buffer_reserve(&s->tail, t->run.length) + t->run.length;
+    for (size_t i = t->last_part; i != SIZE_MAX; i = parts[i].previous)
+        memcpy(fragments -= parts[i].length, parts[i].fragments, parts[i].length);
+    s->tail.length += t->run.length;
     if (t->run.disordered)
         sort_fragments(fragments, t->run.length);
     t->run.length = 0;

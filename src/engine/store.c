@@ -200,6 +200,8 @@ int store_settle(struct store *s, struct error *err)
 int store_seal(struct store *s, const track_list **tracks, const struct spool **spool,
                struct error *err)
 {
+    if (s->failure.text[0])
+        return error_set(err, "%s", s->failure.text);
     buffer_release(&s->full_log);
     if (spool_add(&s->spool, &s->log, true, err) < 0)
         return -1;

@@ -57,7 +57,7 @@ struct track {
 
     /* The spool's, while it sorts a run. */
     struct bundle run;
-    size_t first_part, last_part;
+    size_t last_part;
 };
 
 typedef ARRAY(struct track *) track_list;
