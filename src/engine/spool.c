@@ -6,8 +6,7 @@
 #include "base/file.h"
 #include "engine/fragment.h"
 
-/* Writes of this size come from the core's own cache. Much larger ones also make the kernel take
- * huge pages, which a virtual machine may have given back to its host, and is slow to get again. */
+/* Small, so that what is written is still in the core's own cache. */
 enum { WRITE_BYTES = 256 << 10 };
 
 /* Some of one track's fragments in a log, and which part came before; or SIZE_MAX. */
