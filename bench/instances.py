@@ -86,8 +86,8 @@ class Run:
 
     def warm_up(self):
         self.send(STEP)
-        wait_until(lambda: len({len(one["streams"])
-                                for one in self.crew[0].api("status")["instances"]}) <= 1)
+        wait_until(lambda: all(len(one["streams"]) * len(self.crew) == len(CLUSTERS)
+                               for one in self.crew[0].api("status")["instances"]))
         self.send(2 * STEP)
         self.await_verdicts()
 
@@ -113,8 +113,8 @@ class Run:
         [(dead,)] = victim.sql("SELECT max(id) FROM gpureap_instances")
         victim.kill()
         while victim.sql("SELECT 1 FROM gpureap_posts p WHERE coalesce(instance, ?1) = ?1 OR EXISTS "
-                         "(SELECT 1 FROM gpureap_inbox i WHERE i.stream = p.stream AND i.term < p.term)",
-                         dead):
+                         "(SELECT 1 FROM gpureap_inbox i WHERE i.stream = p.stream AND "
+                         "i.term < p.term)", dead):
             time.sleep(0.2)
         return time.monotonic() - start
 

@@ -8,6 +8,7 @@ enum {
     /* Large, so that few of a series' minutes are cut between chunks. */
     FILE_CHUNK_BYTES = 8 << 20,
     STREAM_CHUNK_BYTES = 1 << 20,
+    MOST_MOMENT_BYTES = 1 << 20,
     /* Small, so that what was just copied in is still in the core's own cache when parsed. */
     PIECE_BYTES = 256 << 10,
     PAGE_BYTES = 4096,
@@ -38,7 +39,39 @@ static int claim_from_stream(struct chunk_source *source, struct chunk *c, struc
     return 1;
 }
 
-int chunk_claim(struct chunk_source *source, struct chunk *c, struct error *err)
+/* A hash of the moment of the first line that starts at the offset or soon after; else 0. */
+static uint64_t moment_at(const struct chunk_source *source, const struct format *format,
+                          int64_t offset)
+{
+    char bytes[PAGE_BYTES];
+    ssize_t got = file_read_at(source->fd, bytes, sizeof bytes, offset - 1);
+    struct text rest = {bytes, (size_t)MAX(got, 0)};
+    text_cut(&rest, '\n');
+    struct text line = text_cut(&rest, '\n');
+    return rest.length ? map_hash(format->moment(line)) : 0;
+}
+
+/* Moves a chunk's end on to a change of moment, if one is near. No line is lost by any end. */
+static int64_t find_end(const struct chunk_source *source, const struct format *format, int64_t end)
+{
+    int64_t later = end + MOST_MOMENT_BYTES;
+    if (!format->moment || later >= source->size)
+        return MIN(end, source->size);
+    uint64_t moment = moment_at(source, format, end);
+    if (moment_at(source, format, later) == moment)
+        return end;
+    while (later - end > 1) {
+        int64_t middle = end + (later - end) / 2;
+        if (moment_at(source, format, middle) == moment)
+            end = middle;
+        else
+            later = middle;
+    }
+    return later;
+}
+
+int chunk_claim(struct chunk_source *source, struct chunk *c, const struct format *format,
+                struct error *err)
 {
     if (source->ended)
         return 0;
@@ -50,7 +83,7 @@ int chunk_claim(struct chunk_source *source, struct chunk *c, struct error *err)
     if (source->fd < 0)
         return claim_from_stream(source, c, err);
     c->from = source->offset;
-    c->to = source->offset = MIN(source->size, c->from + FILE_CHUNK_BYTES);
+    c->to = source->offset = find_end(source, format, c->from + FILE_CHUNK_BYTES);
     c->input_bytes = c->to - c->from;
     source->ended = c->to == source->size;
     return 1;

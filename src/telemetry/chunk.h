@@ -26,7 +26,8 @@ struct chunk {
 };
 
 /* 1, or 0 at the end of the file, or -1. */
-int chunk_claim(struct chunk_source *source, struct chunk *c, struct error *err);
+int chunk_claim(struct chunk_source *source, struct chunk *c, const struct format *format,
+                struct error *err);
 /* Gives each line to the format. Can be repeated. On failure r->err is set. */
 int chunk_read(const struct chunk_source *source, struct chunk *c, const struct format *format,
                struct reader *r);

@@ -338,6 +338,13 @@ static const char *read_expected_lines(struct reader *r, const char *at, const c
                : read_plain_lines(r, at, stop, end, scan_same, scan_decimal);
 }
 
+/* A scrape that is cut in two cannot be joined. */
+static struct text last_word(struct text line)
+{
+    const char *blank = memrchr(line.at, ' ', line.length);
+    return blank ? text_between(blank, line.at + line.length) : line;
+}
+
 const struct format prometheus_format = {
     .name = "Prometheus text",
     .snapshot_lines = SIZE_MAX,
@@ -345,6 +352,7 @@ const struct format prometheus_format = {
     .state_size = sizeof(struct state),
     .close = close_state,
     .line = read_any_line,
+    .moment = last_word,
     .end_chunk = end_chunk,
     .finish = finish,
     .expected_lines = read_expected_lines,

@@ -110,6 +110,8 @@ struct format {
      * r->line, and returns the first that it leaves. */
     const char *(*expected_lines)(struct reader *r, const char *at, const char *stop,
                                   const char *end);
+    /* Optional. The part of a line that those of one moment share. Chunks end where it changes. */
+    struct text (*moment)(struct text line);
     /* Optional. Called at the end of each chunk, to hand over whatever was held back. */
     void (*end_chunk)(struct reader *r);
     /* Optional. Called at the end of the file on the stateful reader, if there is one. */

@@ -165,7 +165,7 @@ static int64_t claim(struct relay *relay, struct chunk *chunk)
 {
     struct error err = {""};
     pthread_mutex_lock(&relay->claiming);
-    int rc = relay->failed ? 0 : chunk_claim(relay->job->source, chunk, &err);
+    int rc = relay->failed ? 0 : chunk_claim(relay->job->source, chunk, relay->job->format, &err);
     int64_t place = rc > 0 ? relay->claimed++ : -1;
     if (rc < 0)
         fail(relay, &err);
