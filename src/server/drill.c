@@ -155,7 +155,7 @@ int drill_run(const char *folder, const struct world_options *options, int64_t l
     struct drill d = {
         .readings = alloc_zeroed((size_t)whole.gpus, sizeof *d.readings),
         .now_ms = whole.start_ms,
-        .ladder = {.guards = guards, .world = {&d, read_clock, read_clock, glimpse, NULL}},
+        .ladder = {.guards = guards, .world = {&d, read_clock, read_clock, .glimpse = glimpse}},
         .planner.is_drill = true};
     world_create(&d.world, &whole);
     for (int i = 0; i < whole.gpus; i++)

@@ -527,11 +527,11 @@ static void site_open(struct site *s, uint64_t seed, const struct guard *list)
                    (struct tenant_policy){alloc_string((char[]){(char)('0' + i)}, 1), MODE_ENFORCE,
                                           0, i == APPROVING_TENANT});
     for (int i = 0; i < 2; i++) {
-        s->ladders[i] =
-            (struct ladder){.db = ledger_open(s->folder, DB_WRITE, &err),
-                            .settings = &s->settings,
-                            .guards = list,
-                            .world = {s, tell_time, tell_monotonic, take_glimpse, is_good}};
+        s->ladders[i] = (struct ladder){
+            .db = ledger_open(s->folder, DB_WRITE, &err),
+            .settings = &s->settings,
+            .guards = list,
+            .world = {s, tell_time, tell_monotonic, take_glimpse, .is_good = is_good}};
         ARRAY_PUSH(s->ladders[i].levers,
                    (struct lever){&site_actor, s, SCHEDULER_SLURM, NULL, "slurm", false});
     }
