@@ -29,6 +29,20 @@ def random_rows(seed, count=2500):
     return rows
 
 
+def scrapes_of_passing_pods(gpus, count):
+    """Two scrapes a minute. Each GPU gets a new pod every 20 minutes, whose first sample is low."""
+    lines = []
+    for step in range(count):
+        for name, base, slope in (("POWER_USAGE", 100, 3), ("GPU_UTIL", 0, 1), ("FB_USED", 9000, 0)):
+            for gpu in range(gpus):
+                pod, age = divmod(step + 2 * gpu, 40)
+                labels = (f'gpu="{gpu % 8}",UUID="GPU-{gpu:036}",modelName="NVIDIA H100 80GB HBM3",'
+                          f'Hostname="node{gpu // 8}",namespace="team",pod="job-{gpu}-{pod}"')
+                value = base + slope * (60 + step % 30 if age else 10)
+                lines.append(f"DCGM_FI_DEV_{name}{{{labels}}} {value} {1772323200000 + 30000 * step}\n")
+    return lines
+
+
 class Properties(Case):
     def write_parts(self, r, header, lines, count):
         cuts = [0, *sorted(r.sample(range(1, len(lines)), count - 1)), len(lines)]
@@ -100,6 +114,20 @@ class Properties(Case):
             self.assert_same(audit(self.write("a.prom", "".join(sum(shuffled, [])))), whole)
             openmetrics = simulate(*fleet, "--format", "openmetrics")
             self.assert_same(audit(self.write("a.om", openmetrics)), whole)
+
+    def test_cutting_a_scrape_in_the_minute_in_which_a_pod_starts(self):
+        lines = scrapes_of_passing_pods(gpus=1, count=60)
+        whole = audit(self.write("a.prom", "".join(lines)))
+        self.assertEqual(len(whole["workloads"]), 2)
+        for cut in range(3 * 39, 3 * 43):
+            with self.subTest(cut=cut):
+                self.assert_same(audit(self.write("a.prom", "".join(lines[:cut])),
+                                       self.write("b.prom", "".join(lines[cut:]))), whole)
+
+    def test_a_file_and_a_pipe_agree_though_their_chunks_cut_scrapes_differently(self):
+        path = self.write("a.prom", "".join(scrapes_of_passing_pods(gpus=40, count=900)))
+        self.assertGreater(path.stat().st_size, 17 << 20)
+        self.assert_same(audit(path), audit("-", stdin=path.read_bytes()))
 
     def test_threads_pipes_and_the_portable_scanner_on_a_file_of_many_chunks(self):
         for form, interval in (("nvidia-smi", "10s"), ("dcgm", "100s")):

@@ -221,6 +221,21 @@ static signal_set survey_feeds(struct slicer *s, int64_t to_ms)
     return sampled;
 }
 
+/* Whether one signal is sampled in the slot under two holders. One holder's feeds may overlap
+ * merely because a scrape was cut in two, which must change nothing. */
+static bool is_contested(const struct slicer *s, int64_t from_ms)
+{
+    for (size_t i = 0; s->overlapping && i < s->open.count; i++) {
+        const struct feed *feed = &s->open.items[i];
+        for (const struct feed *other = s->open.items; feed->last_ms >= from_ms && other < feed;
+             other++)
+            if (other->last_ms >= from_ms && other->holder != feed->holder &&
+                other->signals & feed->signals)
+                return true;
+    }
+    return false;
+}
+
 /* Whether the feed's holder gave way to another during the slot, and is not about to return. */
 static bool has_left(const struct slicer *s, const struct feed *feed, signal_set telling,
                      int64_t to_ms)
@@ -255,14 +270,15 @@ static bool update_holders(struct slicer *s, signal_set sampled, int64_t from_ms
     signal_set telling = s->signals & SIGNALS_ACTIVITY ? s->signals & SIGNALS_ACTIVITY : s->signals;
     if (!(sampled & telling))
         return false;
+    bool contested = is_contested(s, from_ms);
     uint64_t before = hash_holders(&s->holders);
     s->holders.count = 0;
     for (const struct feed *feed = s->open.items; feed && feed < s->open.items + s->open.count;
          feed++)
         if (feed->holder != NO_HOLDER && feed->last_ms >= from_ms && feed->signals & telling &&
-            !(s->overlapping && has_left(s, feed, telling, to_ms)))
+            !(contested && has_left(s, feed, telling, to_ms)))
             slicer_add_holder(&s->holders, 0, feed->holder);
-    return hash_holders(&s->holders) != before && (s->overlapping || s->standing & telling);
+    return hash_holders(&s->holders) != before && (contested || s->standing & telling);
 }
 
 static struct feed *earliest_feed(struct slicer *s, int64_t to_ms)
