@@ -64,7 +64,8 @@ class Run:
         first, *others = self.crew
         start = NOW - NOW % MINUTE - (STEPS + 5) * STEP
         self.senders = [Sender(first, GPUS // len(CLUSTERS), start, 15_000, 0, *(s.url for s in others),
-                               TOKEN=first.token("ingest", cluster=cluster), BALANCED="1")
+                               TOKEN=first.token("ingest", cluster=cluster), BALANCED="1",
+                               UNTIL_MS=str(NOW))
                         for cluster in CLUSTERS]
         for sender in self.senders:
             stack.callback(sender.close)

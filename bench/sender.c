@@ -5,7 +5,8 @@
  * Usage: sender GPUS START-MS INTERVAL-MS POD-LIFE-MS URL... For each number on standard input it
  * sends that many scrapes, and prints the samples so far. With a pod life of 0, pods last as long
  * as their jobs; otherwise each also has a request counter. TOKEN is the bearer token. With
- * BALANCED set, each request goes to just the next URL, as through a balancer. */
+ * BALANCED set, each request goes to just the next URL, as through a balancer. The fleet depends on
+ * when it ends: at UNTIL_MS, or in an hour. */
 #include <stdio.h>
 
 #include "net/http.h"
@@ -178,7 +179,9 @@ int main(int argc, char **argv)
                                     .gpus = strtoll(argv[1], NULL, 10),
                                     .start_ms = strtoll(argv[2], NULL, 10) - AGE_MS,
                                     .interval_ms = strtoll(argv[3], NULL, 10)};
-    options.duration_ms = instant_now() + HOUR_MS - options.start_ms;
+    const char *until = getenv("UNTIL_MS");
+    options.duration_ms =
+        (until ? strtoll(until, NULL, 10) : instant_now() + HOUR_MS) - options.start_ms;
     s.pod_life_ms = strtoll(argv[4], NULL, 10);
     world_create(&s.world, &options);
     s.gpus = alloc_zeroed((size_t)options.gpus, sizeof *s.gpus);
