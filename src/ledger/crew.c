@@ -129,9 +129,8 @@ int crew_read(struct db *db, struct crew *c, struct error *err)
     struct db_rows *rows =
         db_query(db,
                  "SELECT id, instance, gpus, cluster, tenant, is_full, term FROM (SELECT id, "
-                 "cluster, tenant FROM "
-                 "streams UNION ALL SELECT 0, '', '') s LEFT JOIN gpureap_posts ON stream = id "
-                 "ORDER BY id",
+                 "cluster, tenant FROM streams UNION ALL SELECT 0, '', '') s LEFT JOIN "
+                 "gpureap_posts ON stream = id ORDER BY id",
                  NULL, 0);
     while (db_next(rows))
         ARRAY_PUSH(c->posts,

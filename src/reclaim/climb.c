@@ -35,8 +35,7 @@ static void load_workload(struct ladder *l, struct climb *c)
         l->db,
         "SELECT w.stream, w.tenant, w.team, w.hold, w.cluster, w.namespace, w.name, w.owner_kind, "
         "w.unit, w.unit_uid, w.started_ms, w.live, w.leased = 1 OR s.tenant <> '', w.gpus, "
-        "w.whole_id "
-        "FROM workloads w JOIN streams s ON s.id = w.stream WHERE w.id = $1",
+        "w.whole_id FROM workloads w JOIN streams s ON s.id = w.stream WHERE w.id = $1",
         DB_VALUES(db_integer(c->workload)));
     while (db_next(rows)) {
         const char *texts[10];

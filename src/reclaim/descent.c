@@ -125,14 +125,13 @@ int ladder_descend(struct ladder *l, struct error *err)
                NULL, 0);
     visit_each(l, &orders, carry_out);
     /* Of a workload's stops, the newest says how it is. */
-    summons_list stops = summon(
-        l,
-        "SELECT workload, max(id), " ITS_STREAM " FROM actions WHERE rung <> 'ended' AND rung IN "
-        "('stopping', 'stopped') "
-        "AND workload NOT IN (SELECT workload FROM orders WHERE state = 'granted' AND kind "
-        "= 'resume') "
-        "GROUP BY workload HAVING min(rung) = max(rung) AND max(rung) = 'stopped'",
-        NULL, 0);
+    summons_list stops =
+        summon(l,
+               "SELECT workload, max(id), " ITS_STREAM
+               " FROM actions WHERE rung <> 'ended' AND rung IN ('stopping', 'stopped') AND "
+               "workload NOT IN (SELECT workload FROM orders WHERE state = 'granted' AND kind = "
+               "'resume') GROUP BY workload HAVING min(rung) = max(rung) AND max(rung) = 'stopped'",
+               NULL, 0);
     visit_each(l, &stops, watch);
     l->is_watching = orders.count > 0;
     free(orders.items);

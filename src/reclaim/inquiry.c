@@ -341,10 +341,8 @@ void inquiry_for_cap(struct ladder *l, const struct climb *c, struct dossier *d)
     d->recent_actions = db_number(
         l->db,
         "SELECT count(DISTINCT coalesce(w.whole_id, -a.id)) FROM actions a LEFT JOIN workloads w "
-        "ON "
-        "w.id = a.workload WHERE acted_steady_ms > $1 AND a.id <> $2 AND coalesce(w.whole_id, -1) "
-        "<> "
-        "$3",
+        "ON w.id = a.workload WHERE acted_steady_ms > $1 AND a.id <> $2 AND coalesce(w.whole_id, "
+        "-1) <> $3",
         DB_VALUES(db_integer(l->steady_ms - HOUR_MS), db_integer(c->id), db_integer(c->whole)));
 }
 

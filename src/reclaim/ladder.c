@@ -21,14 +21,12 @@ static void tick(struct ladder *l)
     bool has_limits = l->settings->policy.limits.is_enabled;
     l->ticked_ms = monotonic_ms;
     l->steady_ms = db_number(l->db, "SELECT steady_ms FROM reclaiming", NULL, 0);
-    if (!db_number(
-            l->db,
-            "SELECT (limits_since_ms IS NOT NULL) <> ($1 = 1) OR ($3 > 0 AND (EXISTS (SELECT 1 "
-            "FROM actions "
-            "WHERE rung <> 'ended') OR EXISTS (SELECT 1 FROM actions WHERE acted_steady_ms > "
-            "$2))) FROM reclaiming",
-            DB_VALUES(db_integer(has_limits), db_integer(l->steady_ms - DAY_MS),
-                      db_integer(elapsed_ms))))
+    if (!db_number(l->db,
+                   "SELECT (limits_since_ms IS NOT NULL) <> ($1 = 1) OR ($3 > 0 AND (EXISTS "
+                   "(SELECT 1 FROM actions WHERE rung <> 'ended') OR EXISTS (SELECT 1 FROM actions "
+                   "WHERE acted_steady_ms > $2))) FROM reclaiming",
+                   DB_VALUES(db_integer(has_limits), db_integer(l->steady_ms - DAY_MS),
+                             db_integer(elapsed_ms))))
         return;
     l->steady_ms += elapsed_ms;
     db_begin(l->db, DB_WRITE);

@@ -55,12 +55,11 @@ enum sites sites_ask(struct ladder *l, const struct climb *c, const struct dossi
         "SELECT s.fresh_until_ms >= $2, p.verdict, EXISTS (SELECT 1 FROM actions WHERE workload = "
         "p.id AND rung = 'stopped' AND is_partial = 0 AND (p.verdict NOT IN ('working', 'starved') "
         "OR p.until_ms <= stopped_ms)), a.rung, a.checkpoints = 0 OR a.is_saved = 1, CASE WHEN "
-        "a.rung = 'stopping' THEN a.rung_ms WHEN a.guard = '" GUARD_SITES_READY "' THEN a.ready_ms "
-        "END FROM workloads p JOIN streams s ON s.id = p.stream LEFT JOIN actions a ON a.workload "
-        "= "
-        "p.id AND a.reason = $3 AND a.rung NOT IN ('ended', 'stopped') WHERE p.key = (SELECT key "
-        "FROM workloads WHERE id = $1) AND p.id <> $1 AND p.live + 0 = 1 AND p.whole_id IS NOT "
-        "NULL",
+        "a.rung = 'stopping' THEN a.rung_ms WHEN a.guard = '" GUARD_SITES_READY
+        "' THEN a.ready_ms END FROM workloads p JOIN streams s ON s.id = p.stream LEFT JOIN "
+        "actions a ON a.workload = p.id AND a.reason = $3 AND a.rung NOT IN ('ended', 'stopped') "
+        "WHERE p.key = (SELECT key FROM workloads WHERE id = $1) AND p.id <> $1 AND p.live + 0 = 1 "
+        "AND p.whole_id IS NOT NULL",
         DB_VALUES(db_integer(c->workload), db_integer(d->now_ms),
                   db_text(reason_names[d->reason])));
     while (db_next(parts)) {
