@@ -8,7 +8,7 @@ import unittest
 from urllib.parse import urlsplit
 
 from capped import (GIB, HEADER, KIB, MIB, POD_LIST, REPLY, ROW, SACCT, SLURM_JSON, bomb, cap_service,
-                    job_row, pack, padded, run_capped, write_request)
+                    is_sanitized, job_row, pack, padded, run_capped, write_request)
 from database import PATIENCE_S
 from exporters import Exporter
 from harness import Case
@@ -19,6 +19,7 @@ POD = json.dumps({"metadata": {"name": "p"}, "spec": {"containers": [{}]}})
 JOB = '{"job_id": 1, "job_state": "PENDING"'
 
 
+@unittest.skipIf(is_sanitized(), "a sanitizer cannot be capped, and takes minutes over these")
 class Capped(Case):
     """`flags` come before the file's name."""
     flags = ("audit", "--threads", 2, "gpu.csv")

@@ -68,7 +68,7 @@ int demo_past_play(const struct service_options *options, struct setup *setup, s
     struct past p = {.setup = setup,
                      .ladder = {.settings = &setup->settings,
                                 .guards = guards,
-                                .world = {&p, read_clock, read_clock, glimpse, NULL}}};
+                                .world = {&p, read_clock, read_clock, .glimpse = glimpse}}};
     int status;
     own.is_drill = true;
     int rc = (p.service = service_start(&own, setup, err)) &&
